@@ -1,0 +1,1 @@
+"""Platform events in, bubbles out."""

@@ -1,0 +1,1 @@
+"""Word lists, prompt and page templates, and the demo persona."""

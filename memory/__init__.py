@@ -1,0 +1,35 @@
+"""What a persona remembers, and who may be shown it."""
+
+from memory.memory import Memory
+from memory.values import (
+    Account,
+    Audience,
+    Author,
+    Chat,
+    ChatKind,
+    Contact,
+    Exchange,
+    Hit,
+    Item,
+    Kind,
+    Said,
+    StoreError,
+)
+from memory.view import View
+
+__all__ = [
+    "Account",
+    "Audience",
+    "Author",
+    "Chat",
+    "ChatKind",
+    "Contact",
+    "Exchange",
+    "Hit",
+    "Item",
+    "Kind",
+    "Memory",
+    "Said",
+    "StoreError",
+    "View",
+]

@@ -1,0 +1,82 @@
+"""The SQLite file: its format version, its connections and its transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from memory.values import StoreError
+
+FORMAT_VERSION = 1
+WAIT_FOR_WRITER_SECONDS = 120
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+class Database:
+    """Safe to use from any thread: each gets a connection of its own."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._local = threading.local()
+        self._connections: list[sqlite3.Connection] = []
+        if self.value("PRAGMA user_version") == 0:
+            self._create()
+        if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
+            self.close()
+            raise StoreError(f"{path} was written by a newer Persona (format {version}): upgrade to open it.")
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            connection = sqlite3.connect(
+                self.path, timeout=WAIT_FOR_WRITER_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+            self._connections.append(connection)
+            self._local.connection = connection
+        found: sqlite3.Connection = self._local.connection
+        return found
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.execute(sql, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, it is part of that one."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.connection.commit()
+        except BaseException:
+            self.connection.rollback()
+            raise
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.pop().close()
+
+    def _create(self) -> None:
+        scripts = sorted(files("memory").joinpath("schema").iterdir(), key=lambda script: script.name)
+        schema = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
+        self.execute("PRAGMA journal_mode = WAL")
+        try:
+            self.connection.executescript(f"BEGIN IMMEDIATE; {schema}\nPRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+        except sqlite3.OperationalError:
+            self.connection.rollback()
+            if self.value("PRAGMA user_version") == 0:  # Otherwise another process got there first.
+                raise

@@ -1,0 +1,9 @@
+"""The errors that a user is meant to read."""
+
+
+class PersonaError(Exception):
+    """Something the user can put right. The text is one sentence: the cause, then the remedy."""
+
+
+class ModelError(PersonaError):
+    """A model could not be had, refused, or gave no usable answer in time."""

@@ -1,0 +1,105 @@
+"""What the rest of the program may ask of a language model."""
+
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, runtime_checkable
+
+in_background: ContextVar[bool] = ContextVar("in_background", default=False)
+"""Set by a task that nobody waits for. The embedded model drops its work whenever a reply needs the model."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int = 200
+    temperature: float = 0.7
+    """0 asks for the likeliest answer. Hosted models that refuse the option use their own."""
+    seed: int | None = None
+    stop: Sequence[str] = ()
+    start: str = ""
+    """Words that the answer must begin with. Only the embedded model honours it; its answer includes them."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    """May be empty."""
+    cut_off: bool = False
+    """The token limit ended the answer, not the model."""
+    tokens: int = 0
+    """Prompt and answer together, as billed."""
+
+
+class Model(Protocol):
+    """Every failure is a `ModelError`, raised within the model's deadline."""
+
+    name: str
+    """As the owner wrote it: `PROVIDER:NAME`."""
+    context: int
+    """The most tokens that a prompt and its answer may have together."""
+    embedded: bool
+    """Runs in this process, and is too small to be trusted with instructions or tools."""
+    paid: bool
+    """Runs on someone else's machine: it sees what it is sent, and may bill for it."""
+
+    async def complete(self, request: Request) -> Completion: ...
+
+    def count_tokens(self, text: str) -> int:
+        """Exact for the embedded model, an overestimate for the others."""
+
+
+@runtime_checkable
+class Scorer(Protocol):
+    async def likelihoods(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
+        """The log-probability of each option as the start of the answer."""
+
+
+@runtime_checkable
+class Vision(Protocol):
+    async def describe(self, jpeg: bytes, instruction: str) -> Completion: ...
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, so possibly malformed."""
+
+
+@dataclass(frozen=True)
+class ToolStep:
+    """The model's next move: calls to make, or none when it is done."""
+
+    text: str
+    calls: Sequence[ToolCall]
+    tokens: int = 0
+    replay: Any = None
+    """The provider's own record of this move, which it must be sent back unchanged."""
+
+
+@dataclass(frozen=True)
+class ToolRound:
+    step: ToolStep
+    results: Sequence[str]
+    """One for each of the step's calls, in order."""
+
+
+@runtime_checkable
+class ToolUser(Protocol):
+    async def next_step(self, request: Request, tools: Sequence[ToolSpec], done: Sequence[ToolRound]) -> ToolStep: ...

@@ -1,0 +1,31 @@
+"""Reads the files that ship in `data/`."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, select_autoescape
+
+
+@cache
+def read(path: str) -> str:
+    """A data file's text, such as `read("words/fillers.txt")`."""
+    return files("persona_data").joinpath(path).read_text(encoding="utf-8")
+
+
+def lines(path: str) -> list[str]:
+    """A data file's lines, without blank ones and `#` comments."""
+    return [line for line in read(path).split("\n") if line.strip() and not line.startswith("#")]
+
+
+_TEMPLATES = Environment(
+    loader=FunctionLoader(read),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(path: str, /, **values: object) -> str:
+    """Fill in a Jinja template. In `.html` templates the values are escaped."""
+    return _TEMPLATES.get_template(path).render(values).strip()

@@ -1,0 +1,7 @@
+"""Settings of the index and of recall."""
+
+from pydantic import BaseModel
+
+
+class MemorySettings(BaseModel):
+    pass

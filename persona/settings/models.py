@@ -1,0 +1,17 @@
+"""Which model answers, and how it is reached."""
+
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr
+
+DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+class ModelSettings(BaseModel):
+    model: str = DEFAULT_MODEL
+    base_url: str | None = None
+    model_deadline: PositiveFloat = 60
+    """Seconds for one answer, retries included."""
+    context_tokens: PositiveInt | None = None
+    """The model's context, where the provider's default is wrong for it."""
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    cohere_api_key: SecretStr | None = Field(None, validation_alias="CO_API_KEY")
+    google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")

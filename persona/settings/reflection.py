@@ -1,0 +1,7 @@
+"""Settings of reflection."""
+
+from pydantic import BaseModel
+
+
+class ReflectionSettings(BaseModel):
+    pass

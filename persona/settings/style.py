@@ -1,0 +1,7 @@
+"""Settings of the style profile."""
+
+from pydantic import BaseModel
+
+
+class StyleSettings(BaseModel):
+    pass

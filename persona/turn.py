@@ -1,0 +1,70 @@
+"""What goes into `compose`, and what comes out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memory import Exchange, Item
+
+
+@dataclass(frozen=True)
+class Attachment:
+    data: bytes = field(repr=False)
+    name: str = ""
+    mime: str = ""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What someone sent before a reply."""
+
+    text: str
+    sender: str
+    time: datetime
+    window: Sequence[Exchange] = ()
+    """The conversation so far, oldest first."""
+    overheard: Sequence[Item] = ()
+    """What others said in a group since the last reply."""
+    quoted: str = ""
+    """The text of the message that this one answers."""
+    attachments: Sequence[Attachment] = ()
+    forwarded: bool = False
+    sent_to_bot: bool = True
+    """False for an import or a chat of the owner's own account: no link is fetched, no tool or route runs."""
+    status: str = ""
+    """What the owner wants everyone to know just now, such as "in Lisbon until the 12th"."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing done on the way to a reply, in words for `/why`."""
+
+    name: str
+    detail: str
+
+
+@dataclass
+class Trace:
+    """Why a reply came out as it did. Each step of `compose` adds to it."""
+
+    memories: list[Item] = field(default_factory=list)
+    samples: list[Exchange] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    bubbles: Sequence[str]
+    trace: Trace
+    held: str = ""
+    """Why the reply must wait for the owner: "money", "meeting", "credentials" or "distress"."""
+    perceived: Sequence[str] = ()
+    """What the turn's pictures, voice notes and links came to as text; remembered with the turn."""
+    sources: Sequence[int] = ()
+    """The refs of everything stored that the model was shown."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.bubbles)

@@ -1,0 +1,1 @@
+"""Measures how someone texts, and makes other text read the same."""

@@ -1,0 +1,153 @@
+"""Facts in the store: what is taught, drawn, replaced and shared, and how far reflection has come."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from memory.memory import Memory
+from memory.secrets import mask
+from memory.values import Audience, Item, Kind, StoreError
+
+Mark = Literal["reflected", "reviewed", "doubted"]
+
+_MARKED = "EXISTS (SELECT 1 FROM marks WHERE marks.ref = items.ref AND mark = :mark)"
+_HUMAN = "items.kind = 'message' AND author != 'bot' AND NOT cleared"
+_PASSAGE = "items.kind = 'document' AND EXISTS (SELECT 1 FROM sources WHERE item = ref)"
+
+
+class Facts:
+    """The owner's side of the store. Nothing read here may reach a prompt for another audience."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._db = memory.database
+        self._write = memory.write
+        self._view = memory.view(Audience.owner())
+
+    def listed(self, *kinds: Kind) -> list[Item]:
+        """Oldest first. A document is listed by its title."""
+        where = f"items.kind IN (SELECT value FROM json_each(:kinds)) AND NOT cleared AND NOT ({_PASSAGE})"
+        return list(self._view.select(where, {"kinds": json.dumps(kinds)}))
+
+    def get(self, ref: int) -> Item:
+        found = self._view.get([ref])
+        if not found:
+            raise StoreError(f"Nothing has the ref {ref}: `persona facts` lists the refs.")
+        if found[0].kind == "message":
+            raise StoreError(f"{ref} is a message, not a fact: `persona facts` lists the facts.")
+        return found[0]
+
+    def teach(self, text: str, passages: Sequence[str], name: str, time: datetime, *, public: bool) -> int:
+        """Store a fact, or with `passages` a document titled `text`. Teaching it again only sets its audience."""
+        kind: Kind = "document" if passages else "fact"
+        with self._db.transaction():
+            same = "items.kind = :kind AND author = 'owner' AND chat_id IS NULL AND text = :text"
+            for known in list(self._view.select(same, {"kind": kind, "text": mask(text)})):
+                if [part.text for part in self._passages(known)] == [mask(part) for part in passages]:
+                    if public:
+                        self.share(known.ref)
+                    return known.ref
+            ref = self._write.add_taught(kind, text, name, time, public=public)
+            for passage in passages:
+                self._cite(self._write.add_taught(kind, passage, name, time, public=public), [ref])
+        return ref
+
+    def share(self, ref: int) -> Item:
+        """Make a fact public. Its sources stay private, and it no longer names their chat."""
+        with self._db.transaction():
+            item = self.get(ref)
+            for part in (item, *self._passages(item)):
+                self._db.execute("UPDATE items SET scope = 'public', chat_id = NULL WHERE ref = ?", [part.ref])
+        return self.get(ref)
+
+    def unshare(self, ref: int) -> Item:
+        """Give a drawn fact back to its chat, and what the owner wrote to the owner alone."""
+        with self._db.transaction():
+            item = self.get(ref)
+            if item.scope == "public":
+                chat = self._chat_of(item) if item.author == "bot" else None
+                for part in (item, *self._passages(item)):
+                    values = ["chat" if chat else "owner", chat, part.ref]
+                    self._db.execute("UPDATE items SET scope = ?, chat_id = ? WHERE ref = ?", values)
+        return self.get(ref)
+
+    def reword(self, item: Item, text: str, name: str, time: datetime) -> int:
+        """Store the owner's wording of a fact beside it. It keeps a chat's audience, but never starts out public."""
+        with self._db.transaction():
+            ref = self._write.add_taught(item.kind, text, name, time)
+            self._cite(ref, [source.ref for source in self._view.sources(item) if source.kind == "message"])
+            if item.scope == "chat":
+                self._db.execute("UPDATE items SET scope = 'chat', chat_id = ? WHERE ref = ?", [item.chat_id, ref])
+        return ref
+
+    def drawn_from(self, chat: int) -> list[Item]:
+        """The facts and observations that reflection drew from one chat, shared ones included."""
+        where = (
+            "ref IN (SELECT ref FROM drawn) AND NOT cleared AND (chat_id = :chat OR chat_id IS NULL AND EXISTS ("
+            "SELECT 1 FROM sources JOIN items AS said ON said.ref = source "
+            "WHERE item = items.ref AND said.chat_id = :chat))"
+        )
+        return list(self._view.select(where, {"chat": chat}))
+
+    def draw(self, chat: int, kind: Kind, text: str, gist: str, sources: Sequence[int], subject: str) -> int | None:
+        """Store a fact, unless one with this `gist` was ever drawn from the chat or a source is gone."""
+        salt = self._db.value("SELECT value FROM meta WHERE key = 'salt'")
+        digest = hashlib.blake2b(f"{chat}\0{subject}\0{gist}".encode(), key=salt, digest_size=12).digest()
+        with self._db.transaction():
+            if self._db.value("SELECT 1 FROM drawn WHERE gist = ?", [digest]) or not self.usable(sources):
+                return None
+            if ref := self._write.add_derived(kind, text, sources, subject):
+                self._db.execute("INSERT INTO drawn VALUES (?, ?)", [digest, ref])
+        return ref
+
+    def retire(self, ref: int) -> None:
+        """Remove what a newer fact has replaced, with the observations that rested on it. It may become true again."""
+        with self._db.transaction():
+            resting = "items.kind = 'observation' AND ref IN (SELECT item FROM sources WHERE source = :ref)"
+            for observation in list(self._view.select(resting, {"ref": ref})):
+                if observation.chat_id is None:
+                    self.mark([observation.ref], "doubted")
+                else:
+                    self.retire(observation.ref)
+            # Replies that were shown the fact inherit its sources, so that forgetting still reaches them.
+            self._db.execute(
+                "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
+                "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
+                [ref],
+            )
+            self._db.execute("DELETE FROM drawn WHERE ref = ?", [ref])
+            self._db.execute("DELETE FROM items WHERE ref = ?", [ref])
+
+    def usable(self, refs: Iterable[int]) -> bool:
+        """None of them has been forgotten or cleared."""
+        wanted = set(refs)
+        sql = "SELECT count(*) FROM items WHERE NOT cleared AND ref IN (SELECT value FROM json_each(?))"
+        return bool(self._db.value(sql, [json.dumps(list(wanted))]) == len(wanted))
+
+    def unreflected(self, *, live: bool, among_newest: int = -1) -> list[Item]:
+        """What people wrote, in live or in imported chats, that reflection has not read. Oldest first."""
+        newest = (
+            f"SELECT ref FROM items WHERE {_HUMAN} AND chat_id IN (SELECT id FROM chats WHERE live = :live) "
+            "ORDER BY at DESC, ref DESC LIMIT :count"
+        )
+        values = {"live": live, "count": among_newest, "mark": "reflected"}
+        return list(self._view.select(f"ref IN ({newest}) AND NOT {_MARKED}", values))
+
+    def mark(self, refs: Iterable[int], mark: Mark) -> None:
+        sql = "INSERT OR IGNORE INTO marks SELECT ref, ? FROM items WHERE ref IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, [mark, json.dumps(list(refs))])
+
+    def marked(self, refs: Iterable[int], mark: Mark) -> set[int]:
+        sql = "SELECT ref FROM marks WHERE mark = ? AND ref IN (SELECT value FROM json_each(?))"
+        return set(self._db.column(sql, [mark, json.dumps(list(refs))]))
+
+    def _passages(self, title: Item) -> list[Item]:
+        where = "items.kind = 'document' AND ref IN (SELECT item FROM sources WHERE source = :ref)"
+        return list(self._view.select(where, {"ref": title.ref}))
+
+    def _chat_of(self, item: Item) -> int | None:
+        return next((source.chat_id for source in self._view.sources(item) if source.kind == "message"), None)
+
+    def _cite(self, ref: int, sources: Iterable[int]) -> None:
+        self._db.connection.executemany("INSERT INTO sources VALUES (?, ?)", [(ref, source) for source in sources])

@@ -1,0 +1,72 @@
+"""Adds what the owner says is so: a fact, or a document in passages."""
+
+import asyncio
+from datetime import datetime
+from pathlib import Path
+
+from memory import Audience, Item, Memory, View
+from memory.facts import Facts
+from persona.errors import PersonaError
+from persona.reasoning.passages import passages
+
+PASSAGE_CHARACTERS = 500
+TITLE_CHARACTERS = 60
+MAX_CHARACTERS = 5_000_000
+MAX_FILE_BYTES = 100_000_000
+
+
+def teach(memory: Memory, text: str, name: str, public: bool = False, title: str = "") -> Item:
+    """Store `text` as said by the owner, `name`. A long or titled one is a document, whose title is returned."""
+    if len(text) > MAX_CHARACTERS:
+        raise PersonaError(f"The text has more than {MAX_CHARACTERS:,} characters: teach the part that matters.")
+    parts = passages(text.encode(errors="replace").decode(), PASSAGE_CHARACTERS)
+    if not parts:
+        raise PersonaError(f"{title or 'The text'} is empty: give something to remember.")
+    if len(parts) > 1 and not title:
+        title = passages(parts[0], TITLE_CHARACTERS)[0]
+    ref = Facts(memory).teach(title or parts[0], parts if title else [], name, datetime.now(), public=public)
+    return memory.view(Audience.owner()).get([ref])[0]
+
+
+def read_document(path: Path) -> str:
+    """The text of a PDF, Markdown or text file."""
+    from charset_normalizer import from_bytes
+
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise PersonaError(f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB: teach the part that matters.")
+    data = path.read_bytes()
+    if path.suffix.lower() == ".pdf" or data.startswith(b"%PDF-"):
+        return _read_pdf(path)
+    decoded = from_bytes(data).best()
+    if decoded is None or "\0" in str(decoded):
+        raise PersonaError(f"{path} is not text, Markdown or PDF: save it as one of those.")
+    return str(decoded).replace("\r\n", "\n")
+
+
+def _read_pdf(path: Path) -> str:
+    import logging
+
+    from pypdf import PdfReader
+    from pypdf.errors import FileNotDecryptedError
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        pages = [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
+    except FileNotDecryptedError:
+        raise PersonaError(f"{path} is locked with a password: save a copy without one.") from None
+    except Exception as error:  # A damaged file makes pypdf raise built-in errors as well as its own.
+        raise PersonaError(f"{path} cannot be read as a PDF ({error}): save it again, or as text.") from None
+    if not any(pages):
+        raise PersonaError(f"{path} holds no text, as with a scan: run it through OCR first.")
+    return "\n\n".join(pages)
+
+
+async def memorize(memory: Memory, text: str, hint: str = "", *, public: bool = False) -> Item:
+    """Store a fact for the owner alone, or for everyone. `hint` says what it is about, and is stored before it."""
+    name = await asyncio.to_thread(memory.owner_name) or "Me"
+    return await asyncio.to_thread(teach, memory, f"{hint}: {text}" if hint and text.strip() else text, name, public)
+
+
+async def remember(view: View, query: str, k: int = 5, hint: str = "") -> list[Item]:
+    """What `view` holds on `query`, best first. `hint` is searched for along with it."""
+    return [hit.item for hit in await asyncio.to_thread(view.recall, f"{query} {hint}".strip(), k)]

@@ -1,7 +1,18 @@
 """Settings for pictures, voice notes, links and look-ups."""
 
-from pydantic import BaseModel
+from typing import Annotated
+
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
 
 class SenseSettings(BaseModel):
-    pass
+    captioner: str = "Salesforce/blip-image-captioning-base"
+    vision: bool = False
+    transcriber: str = "openai/whisper-base"
+    perceive_seconds: PositiveFloat = 45
+    links_per_message: NonNegativeInt = 3
+    web_lookups: bool = False
+    wikipedia_languages: Annotated[str, Field(pattern=r"^[a-z, -]*$")] = ""
+    lookup_steps: PositiveInt = 4
+    lookup_seconds: PositiveFloat = 30
+    tavily_key: SecretStr | None = Field(None, validation_alias=AliasChoices("TAVILY_API_KEY"))

@@ -1,0 +1,78 @@
+"""Runs another program without a shell, without keys, and within limits."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+# Named one by one, since no pattern tells every key from a harmless variable.
+INHERITED = (
+    "PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY",
+    "XDG_RUNTIME_DIR", "SYSTEMROOT", "USERPROFILE", "TEMP", "PATHEXT",
+)  # fmt: skip
+STDIN, STDOUT = 0, 1
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int | None
+    """None when it was stopped for writing too much."""
+    output: bytes
+    errors: bytes
+
+
+class _Listener(asyncio.SubprocessProtocol):
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.output = bytearray()
+        self.errors = bytearray()
+        self.done = asyncio.Event()
+        self.exited = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd != STDOUT:
+            self.errors = (self.errors + data)[-2000:]
+        elif len(self.output) <= self.limit:
+            self.output += data
+        if len(self.output) > self.limit:
+            self.done.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.done.set()
+
+
+async def run_program(arguments: Sequence[str], given: bytes, output_limit: int) -> Finished:
+    """Run it with `given` on its standard input. Cancelling this, as a timeout does, kills it and its children."""
+    transport, heard = await asyncio.get_running_loop().subprocess_exec(
+        lambda: _Listener(output_limit),
+        *arguments,
+        env={name: os.environ[name] for name in INHERITED if name in os.environ},
+        cwd=Path.home(),
+        start_new_session=True,
+    )
+    status = None
+    try:
+        stdin = transport.get_pipe_transport(STDIN)
+        assert isinstance(stdin, asyncio.WriteTransport)
+        stdin.write(given)
+        stdin.write_eof()
+        await heard.done.wait()
+        if len(heard.output) <= output_limit:
+            status = transport.get_returncode()
+    finally:
+        if status is None:
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    transport.kill()
+                else:
+                    os.killpg(transport.get_pid(), signal.SIGKILL)
+                await heard.exited.wait()
+        transport.close()
+    return Finished(status, bytes(heard.output[:output_limit]), bytes(heard.errors))

@@ -1,0 +1,114 @@
+"""Carries out a route's actions."""
+
+import asyncio
+import os.path
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from persona.models.protocols import Message, Model, Request
+from persona.programs import run_program
+from persona.routes.route import PLACEHOLDER, Action, Route
+from persona.turn import Step, Trace
+
+OUTPUT_BYTES = 64_000
+SHOWN_CHARACTERS = 3500
+ANSWER_TOKENS = 200
+TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Part:
+    text: str
+    styled: bool = False
+    """A model wrote it, so it is checked and styled like any draft. Anything else is sent as it is."""
+
+
+@dataclass(frozen=True)
+class Routed:
+    parts: Sequence[Part]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.parts)
+
+    @property
+    def styled(self) -> bool:
+        return all(part.styled for part in self.parts)
+
+
+class _CommandFailed(Exception):
+    pass
+
+
+async def perform(route: Route, message: str, model: Callable[[], Model], trace: Trace) -> Routed:
+    """Run the actions in order, up to the first that fails. Every output that the next does not take is sent."""
+    parts: list[Part] = []
+    for action in route.actions:
+        previous = parts.pop() if action.input == "output" else Part(message if action.input == "message" else "")
+        if action.type == "reply":
+            parts.append(Part(_fill(action.content, previous.text)))
+        elif action.type == "regen":
+            parts.append(Part(await _regen(action.content, previous.text, model(), trace), styled=True))
+        else:
+            try:
+                parts.append(Part(await _command(action, previous.text, trace)))
+            except _CommandFailed as failure:
+                parts.append(Part(f'The program for "{route.task}" {failure}.'))
+                break
+    shown = [Part(_shorten(part.text, SHOWN_CHARACTERS), part.styled) for part in parts if part.text.strip()]
+    return Routed(shown or [Part("Done.")])
+
+
+def _fill(content: str, given: str) -> str:
+    return content.replace(PLACEHOLDER, given) if PLACEHOLDER in content else f"{content}\n{given}".strip()
+
+
+def _shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+async def _regen(prompt: str, given: str, model: Model, trace: Trace) -> str:
+    while len(given) > 1 and model.count_tokens(prompt + given) > model.context - 2 * ANSWER_TOKENS:
+        given = given[: len(given) // 2]
+    if prompt and given and PLACEHOLDER not in prompt:
+        messages = [Message("system", prompt), Message("user", given)]
+    else:
+        messages = [Message("user", _fill(prompt, given))]
+    completion = await model.complete(Request(messages, max_tokens=ANSWER_TOKENS))
+    trace.tokens += completion.tokens
+    trace.steps.append(Step("regen", prompt))
+    return completion.text.strip()
+
+
+async def _command(action: Action, given: str, trace: Trace) -> str:
+    words = [os.path.expanduser(word) for word in shlex.split(action.content)]  # noqa: PTH111 (not all are paths)
+    arguments = [_as_argument(given) if word == PLACEHOLDER else word for word in words]
+    stdin = "" if PLACEHOLDER in words or not given else given + "\n"
+    try:
+        async with asyncio.timeout(action.seconds):
+            finished = await run_program(arguments, stdin.encode(errors="replace"), OUTPUT_BYTES)
+    except TimeoutError:
+        trace.steps.append(Step("command", f"{action.content}: out of time"))
+        raise _CommandFailed(f"was stopped after {action.seconds:g} s") from None
+    except (OSError, ValueError) as error:
+        trace.steps.append(Step("command", f"{action.content}: {error}"))
+        raise _CommandFailed("could not be started") from None
+    ending = "too much output" if finished.status is None else f"status {finished.status}"
+    trace.steps.append(Step("command", f"{action.content}: {ending} {_readable(finished.errors)}".strip()))
+    if finished.status is None:
+        raise _CommandFailed(f"was stopped after {OUTPUT_BYTES // 1000} kB of output")
+    if finished.status:
+        raise _CommandFailed(f"failed with status {finished.status}")
+    return _readable(finished.output)
+
+
+def _as_argument(text: str) -> str:
+    """A leading space keeps text from being read as an option or an @file, even by programs that know no `--`."""
+    text = text.replace("\0", "")
+    return f" {text}" if text.startswith(("-", "+", "@")) else text
+
+
+def _readable(output: bytes) -> str:
+    return TERMINAL_CODES.sub("", output.decode(errors="replace")).strip()

@@ -1,0 +1,109 @@
+"""What a route is, and what makes one valid."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator, model_validator
+
+from persona.errors import PersonaError
+
+PLACEHOLDER = "{input}"
+DEFAULT_THRESHOLD = 0.7
+INPUT_ALIASES = {"_NONE_": "none", "_PROMPT_": "message", "_OUTPUT_": "output"}
+SHELL_OPERATORS = {"|", "||", "&", "&&", ">", ">>", "<", "2>&1"}
+INTERPRETER = re.compile(r"(ba|da|z|k|fi)?sh|python[\d.]*|perl|ruby|node|osascript|pwsh|powershell|cmd")
+CODE_OPTION = re.compile(r"-[a-z]*[ce]|--eval|-command|/c")
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+
+class Action(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    type: Literal["reply", "command", "regen"]
+    content: str = ""
+    """The pinned text, the command line or the prompt. `{input}` marks where the input goes."""
+    input: Literal["none", "message", "output"] = "none"
+    seconds: float = Field(10, gt=0, le=600)
+    """How long a command may run."""
+
+    @field_validator("type", "input", mode="before")
+    @classmethod
+    def _respell(cls, value: object) -> object:
+        return INPUT_ALIASES.get(value.upper(), value.lower()) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.content.strip() and (self.type == "command" or self.input == "none"):
+            raise ValueError(f"a {self.type} needs content")
+        if PLACEHOLDER in self.content and self.input == "none":
+            raise ValueError(f"{PLACEHOLDER} needs an input, which is the message or the previous output")
+        if self.type == "command":
+            _check_command(shlex.split(self.content))
+        return self
+
+
+def _check_command(words: list[str]) -> None:
+    program, *arguments = words
+    if PLACEHOLDER in program or any(PLACEHOLDER in word and word != PLACEHOLDER for word in arguments):
+        raise ValueError(f"{PLACEHOLDER} must be one whole argument after the program")
+    if operators := SHELL_OPERATORS.intersection(arguments):
+        raise ValueError(f"commands run without a shell, so {min(operators)} belongs in a script")
+    if PLACEHOLDER in arguments:
+        before = [word.lower() for word in words[: words.index(PLACEHOLDER)]]
+        if CODE_OPTION.fullmatch(before[-1]) and any(INTERPRETER.fullmatch(PurePath(word).stem) for word in before):
+            raise ValueError(f"{PLACEHOLDER} would be run as code there")
+
+
+class Route(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    task: Phrase
+    phrasings: tuple[Phrase, ...] = ()
+    threshold: float = Field(DEFAULT_THRESHOLD, gt=0, le=1)
+    who: Literal["owner", "anyone"] | None = None
+    """Unless it is set, a route with a command is the owner's alone, and any other is for anyone."""
+    forwarded: bool = False
+    """Its commands may run on forwarded text."""
+    harmless: bool = False
+    """Its commands run without asking first."""
+    actions: tuple[Action, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.actions[0].input == "output":
+            raise ValueError("the first action has no previous output to take")
+        return self
+
+    @classmethod
+    def parse(cls, entry: Any, where: str = "The route") -> Self:
+        try:
+            return cls.model_validate(entry)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = " ".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
+            problem = first["msg"].removeprefix("Value error, ") if isinstance(entry, Mapping) else "it has no fields"
+            raise PersonaError(f"{where} is wrong ({field and field + ': '}{problem}): correct it.") from None
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        return (self.task, *self.phrasings)
+
+    @property
+    def has_command(self) -> bool:
+        return any(action.type == "command" for action in self.actions)
+
+    @property
+    def for_anyone(self) -> bool:
+        return self.who == "anyone" or (self.who is None and not self.has_command)
+
+    def admits(self, *, owner: bool, forwarded: bool) -> bool:
+        return (owner or self.for_anyone) and (not forwarded or self.forwarded or not self.has_command)
+
+
+def plain(text: str) -> str:
+    """Text without what makes no difference to a phrase: case, spacing, apostrophes and closing punctuation."""
+    return " ".join(re.sub(r"['’,]", "", text.casefold()).split()).strip(".!?。！？ ")

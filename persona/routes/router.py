@@ -1,0 +1,146 @@
+"""Finds the route that a message means, and decides whether it may run."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memory import Memory, View
+from persona.errors import PersonaError
+from persona.models.protocols import Model
+from persona.resources import lines
+from persona.routes.actions import Part, Routed, perform
+from persona.routes.file import RouteFile, read_routes
+from persona.routes.route import Action, Route, plain
+from persona.turn import Step, Trace, Turn
+
+QUESTION = 'Run "{task}"? Say yes to go ahead.'
+ANSWER_WITHIN_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Match:
+    route: Route
+    score: float
+    """The cosine between the message and the nearest of the route's phrases."""
+    exact: bool
+
+    @property
+    def asks_first(self) -> bool:
+        """Embeddings miss negation: "don't unlock the door" is close to "unlock the door"."""
+        return self.route.has_command and not self.exact and not self.route.harmless
+
+    def reaches(self, threshold: float | None = None) -> bool:
+        return self.score >= (self.route.threshold if threshold is None else threshold)
+
+
+class Router:
+    def __init__(self, home: Path, memory: Memory, model: Callable[[], Model] | None = None) -> None:
+        self._file = RouteFile(home / "routes.toml")
+        self._memory = memory
+        self._model = model
+        self._vectors: dict[tuple[str, ...], Any] = {}
+
+    @property
+    def routes(self) -> list[Route]:
+        return self._file.read()
+
+    def add(self, task: str, actions: Sequence[Action | Mapping[str, object]], **options: object) -> Route:
+        """Save a route in place of any with the same task. `options` are the other fields of `Route`."""
+        route = Route.parse({"task": task, "actions": actions, **options})
+        self._file.save([route])
+        return route
+
+    def import_file(self, path: Path) -> list[Route]:
+        """Add all of a file's routes or, if one is wrong, none."""
+        routes = read_routes(path)
+        self._file.save(routes)
+        return routes
+
+    def remove(self, task: str) -> None:
+        self._file.remove(task)
+
+    def rank(self, text: str, routes: Sequence[Route] | None = None) -> list[Match]:
+        """How close `text` is to each route, closest first. It blocks."""
+        routes = self.routes if routes is None else routes
+        if not routes or not text.strip():
+            return []
+        vector = self._memory.embed([text[:2000]])[0]
+        matches = []
+        for route in routes:
+            if route.phrases not in self._vectors:
+                self._vectors[route.phrases] = self._memory.embed(list(route.phrases))
+            exact = plain(text) in map(plain, route.phrases) and bool(plain(text))
+            matches.append(Match(route, 1.0 if exact else float((self._vectors[route.phrases] @ vector).max()), exact))
+        return sorted(matches, key=lambda match: (match.exact, match.score), reverse=True)
+
+    async def act(self, text: str, threshold: float | None = None, *, confirmed: bool = False) -> Routed | None:
+        """Run the route that the owner's `text` means, if any. `threshold` replaces each route's own.
+
+        A route that asks first returns its question, unless the call is `confirmed`.
+        """
+        if not (match := await self._best(text, self.routes, threshold)):
+            return None
+        if match.asks_first and not confirmed:
+            return _question(match.route)
+        return await perform(match.route, text, self._model or _no_model, Trace())
+
+    async def answer(self, turn: Turn, view: View, model: Model, trace: Trace) -> Routed | None:
+        """What a route has to say to this turn, or None where the turn is ordinary talk."""
+        if not turn.sent_to_bot:
+            return None
+        try:
+            routes = [route for route in self.routes if route.admits(owner=view.is_owner, forwarded=turn.forwarded)]
+        except PersonaError as error:
+            if view.is_owner:
+                raise
+            trace.steps.append(Step("route", str(error)))
+            return None
+        if not routes:
+            return None
+        if asked := await self._asked(turn, routes):
+            route, message = asked
+            agreed = plain(turn.text) in lines("routes/yes.txt")
+            trace.steps.append(Step("route", f'"{route.task}", {"confirmed" if agreed else "declined"}'))
+            return await perform(route, message, lambda: model, trace) if agreed else Routed([Part("Not run.")])
+        if not (match := await self._best(turn.text, routes)):
+            return None
+        trace.steps.append(Step("route", f'"{match.route.task}", score {match.score:.2f}'))
+        if match.asks_first:
+            return _question(match.route)
+        return await perform(match.route, turn.text, lambda: model, trace)
+
+    async def _best(self, text: str, routes: Sequence[Route], threshold: float | None = None) -> Match | None:
+        matches = await asyncio.to_thread(self.rank, text, routes)
+        return next((match for match in matches if match.reaches(threshold)), None)
+
+    async def _asked(self, turn: Turn, routes: Sequence[Route]) -> tuple[Route, str] | None:
+        """The route and the message, if this turn is a plain yes or no to a question just put to its sender."""
+        if (
+            not turn.window
+            or turn.forwarded
+            or plain(turn.text) not in lines("routes/yes.txt") + lines("routes/no.txt")
+        ):
+            return None
+        last = turn.window[-1]
+        asked_at = last.reply[-1].time if last.reply else None
+        if not asked_at or turn.time.timestamp() - asked_at.timestamp() > ANSWER_WITHIN_SECONDS:
+            return None
+        if any(item.sender != turn.sender for item in last.turn if item.kind == "message"):
+            return None
+        # The message is matched again, so a model that was talked into repeating the question unlocks nothing.
+        message = "\n".join(item.text for item in last.turn if item.kind == "message")
+        match = await self._best(message, routes)
+        said = " ".join(item.text for item in last.reply)
+        if match and match.asks_first and plain(said).endswith(plain(_question(match.route).text)):
+            return match.route, message
+        return None
+
+
+def _question(route: Route) -> Routed:
+    return Routed([Part(QUESTION.format(task=route.task))])
+
+
+def _no_model() -> Model:
+    raise PersonaError("A regen action needs a model: use the router of an open Persona.")

@@ -1,0 +1,117 @@
+"""Arithmetic over a syntax tree, with every size checked before the work is done."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+MAX_CHARACTERS = 300
+MAX_DIGITS = 300
+SHOWN_DIGITS = 30
+
+Number = int | float
+
+
+class NotArithmetic(ValueError):
+    """The text is no expression that the calculator knows."""
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    if abs(base) not in (0, 1) and exponent * math.log10(abs(base)) > MAX_DIGITS:
+        raise OverflowError
+    if isinstance(base, int) and isinstance(exponent, int) and exponent >= 0:
+        return int(base**exponent)
+    return math.pow(base, exponent)
+
+
+def _counting(function: Callable[..., int]) -> Callable[..., int]:
+    def bounded(*numbers: int) -> int:
+        if any(number > 10_000 for number in numbers):
+            raise OverflowError
+        return function(*numbers)
+
+    return bounded
+
+
+def _circular(function: Callable[[float], float]) -> Callable[[float], float]:
+    """Rounded, so that sin(pi) is 0."""
+    return lambda angle: round(function(angle), 14) or 0.0
+
+
+def _round(number: Number, digits: int = 0) -> Number:
+    if abs(digits) > MAX_DIGITS:
+        raise OverflowError
+    return round(number, digits)
+
+
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: _power,
+    ast.USub: operator.neg, ast.UAdd: operator.pos,
+}  # fmt: skip
+_FROM_MATH = "sqrt cbrt exp log2 log10 asin acos atan sinh cosh tanh radians degrees floor ceil gcd lcm hypot"
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(math, name) for name in _FROM_MATH.split()},
+    **{name: _counting(getattr(math, name)) for name in ("factorial", "comb", "perm")},
+    **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
+    "log": math.log, "ln": math.log, "abs": abs, "min": min, "max": max, "round": _round, "pow": _power,
+}  # fmt: skip
+CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
+SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "π": "pi"})
+
+
+def calculate(expression: str) -> str:
+    """One sentence: `17 * 23 = 391`, or why there is no answer."""
+    expression = " ".join(expression.split())
+    try:
+        return f"{expression} = {_show(_value(parse(expression)))}"
+    except NotArithmetic:
+        raise
+    except OverflowError:
+        return f"{expression} is too big to work out."
+    except (ZeroDivisionError, ValueError):
+        return f"{expression} has no answer."
+    except TypeError as error:
+        raise NotArithmetic("a function was given the wrong arguments") from error
+
+
+def parse(expression: str) -> ast.expr:
+    if len(expression) > MAX_CHARACTERS:
+        raise NotArithmetic(f"it is longer than {MAX_CHARACTERS} characters")
+    source = expression.lower().translate(SYMBOLS).replace("math.", "").strip()
+    source = re.sub(r"([\d.]+) ?% of\b", r"\1 / 100 *", source)
+    source = re.sub(r"(?<![\d.])0+(?=\d)", "", source)  # Python refuses 007.
+    try:
+        if re.fullmatch(r"(?:[a-z]+\d*|[\d.]+(?:e[-+]?\d+)?(?![a-z])|[-+*/%(), ])++", source):
+            return ast.parse(source, mode="eval").body
+    except (SyntaxError, MemoryError):
+        pass
+    raise NotArithmetic("it is not an arithmetic expression")
+
+
+def _value(node: ast.expr) -> Number:
+    result: Number
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            result = number
+        case ast.Name(id=name) if name in CONSTANTS:
+            result = CONSTANTS[name]
+        case ast.UnaryOp(op=op, operand=operand) if type(op) in OPERATORS:
+            result = OPERATORS[type(op)](_value(operand))
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
+            result = OPERATORS[type(op)](_value(left), _value(right))
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FUNCTIONS:
+            result = FUNCTIONS[name](*map(_value, arguments))
+        case _:
+            raise NotArithmetic(f"it may hold only numbers, operators and {', '.join([*CONSTANTS, *FUNCTIONS])}")
+    if not abs(result) <= 10**MAX_DIGITS:
+        raise OverflowError
+    return result
+
+
+def _show(number: Number) -> str:
+    if isinstance(number, int) and abs(number) < 10**SHOWN_DIGITS:
+        return str(number)
+    return f"{round(number, 6):.15g}" if abs(number) >= 1 else f"{number:.6g}"

@@ -1,0 +1,23 @@
+"""The language models, behind the protocols in `protocols`."""
+
+from collections.abc import Callable
+
+from persona.errors import PersonaError
+from persona.models.protocols import Model
+from persona.settings import Settings
+
+
+def open_model(settings: Settings, notify: Callable[[str], None] = lambda _: None) -> Model:
+    """The model that `settings.model` names. Nothing is loaded or contacted until it is used."""
+    provider, _, name = settings.model.partition(":")
+    if provider == "local":
+        from persona.models.local import DEFAULT_NAME, LocalModel
+
+        return LocalModel(name or DEFAULT_NAME, settings, notify)
+    from persona.models.hosted import PROVIDERS, open_hosted
+
+    if provider not in PROVIDERS:
+        raise PersonaError(
+            f"{settings.model!r} names no provider: write PROVIDER:NAME, with one of {', '.join(['local', *PROVIDERS])}."
+        )
+    return open_hosted(provider, name, settings)

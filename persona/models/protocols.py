@@ -25,6 +25,8 @@ class Request:
     stop: Sequence[str] = ()
     start: str = ""
     """Words that the answer must begin with. Only the embedded model honours it; its answer includes them."""
+    favour: Sequence[str] = ()
+    """Words to prefer. Only the embedded model honours it."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ class Model(Protocol):
 
     name: str
     """As the owner wrote it: `PROVIDER:NAME`."""
-    context: int
-    """The most tokens that a prompt and its answer may have together."""
     embedded: bool
     """Runs in this process, and is too small to be trusted with instructions or tools."""
     paid: bool
     """Runs on someone else's machine: it sees what it is sent, and may bill for it."""
+
+    @property
+    def context(self) -> int:
+        """The most tokens that a prompt and its answer may have together."""
 
     async def complete(self, request: Request) -> Completion: ...
 

@@ -1,4 +1,6 @@
-"""How much a reply is shown."""
+"""How a reply is made."""
+
+from typing import Literal
 
 from pydantic import BaseModel, NonNegativeInt
 
@@ -6,3 +8,5 @@ from pydantic import BaseModel, NonNegativeInt
 class ReplySettings(BaseModel):
     window_exchanges: NonNegativeInt = 10
     window_tokens: NonNegativeInt = 1000
+    local_runtime: Literal["auto", "transformers"] = "auto"
+    """`auto` runs a Llama-shaped embedded model in 8 bits where there is no GPU."""

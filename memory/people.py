@@ -104,7 +104,23 @@ class People:
             return None
         if contact := self.contact_of(audience.id):
             return self._direct_chats(contact.id)
+        # A thread has its channel's pairing, but neither is shown what is said in the other.
+        paired = paired or self._db.value(
+            "SELECT paired_with FROM doors JOIN chats ON id = parent WHERE chat_id = ?", [audience.id]
+        )
         return frozenset({audience.id, paired or audience.id})
+
+    def move_peer(self, chat_id: int, contact_id: int | None) -> None:
+        """Say that a direct chat's account is this contact, or with None that it is someone of its own."""
+        with self._db.transaction():
+            account, name = self._db.execute(
+                "SELECT peer, accounts.name FROM chats JOIN accounts ON accounts.id = peer WHERE chats.id = ?",
+                [chat_id],
+            ).fetchone()
+            self._db.execute(
+                "UPDATE accounts SET contact_id = ? WHERE id = ?", [contact_id or self._new_contact(name), account]
+            )
+            self._db.execute("DELETE FROM contacts WHERE id NOT IN (SELECT contact_id FROM accounts)")
 
     def _direct_chats(self, contact_id: int) -> frozenset[int]:
         return frozenset(

@@ -8,10 +8,18 @@ DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 class ModelSettings(BaseModel):
     model: str = DEFAULT_MODEL
     base_url: str | None = None
+    """Redirects whichever provider is in use."""
+    ollama_url: str = "http://127.0.0.1:11434/v1"
+    compatible_url: str | None = None
+    """Unlike `base_url`, these two stay with their provider when another model is chosen."""
     model_deadline: PositiveFloat = 60
     """Seconds for one answer, retries included."""
     context_tokens: PositiveInt | None = None
     """The model's context, where the provider's default is wrong for it."""
+    reasoning_effort: str | None = None
+    """Sent as it is. Unset, a model that thinks is asked to think little."""
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     cohere_api_key: SecretStr | None = Field(None, validation_alias="CO_API_KEY")
     google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")
+    api_key: SecretStr | None = None
+    """The key of the `compatible` server."""

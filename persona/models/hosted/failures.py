@@ -1,0 +1,91 @@
+"""Turns what went wrong into one sentence with the remedy. No key is ever part of it."""
+
+import re
+import textwrap
+
+from persona.models.hosted.api import Refused
+from persona.models.hosted.providers import Endpoint
+
+_BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(invalid|valid|incorrect) api.key")
+_NO_CREDIT = re.compile(r"insufficient_quota|insufficient credit|calls / month")
+_NO_MODEL = re.compile(
+    r"model_not_found|(invalid|unknown) model|not a valid model|model.{0,120}(not found|not exist|was removed)"
+)
+_TOO_LONG = re.compile(r"context.(length|size|window)|too many tokens|(prompt|input) is too long")
+
+
+def refusal(endpoint: Endpoint, refused: Refused) -> str:
+    who, status, said = endpoint.title, refused.status, str(refused.body).lower()
+    if status in (401, 498) or _BAD_KEY.search(said):  # Gemini says it with a 400. OpenAI's text quotes the key.
+        return _key_refused(endpoint)
+    if status == 402 or _NO_CREDIT.search(said):
+        return f"{who} says that the account has no credit left: add some, or choose another model."
+    if status == 429:
+        return f"{who} is limiting requests: wait a minute and try again, or raise the account's limits."
+    if _NO_MODEL.search(said):
+        remedy = f"run `ollama pull {endpoint.model}`" if endpoint.provider.name == "ollama" else "correct the name"
+        return f"{who} has no model {endpoint.model!r}: {remedy}, or pick one with `persona setup`."
+    if _TOO_LONG.search(said):
+        return f"The prompt is too long for {endpoint.model}: set context_tokens to the model's context, or below it."
+    if status in (404, 405) or 300 <= status < 400:
+        instead = ", or use the provider compatible" if endpoint.provider.name == "openai" else ""
+        return f"{who} has no such API or model (HTTP {status}): check the address and the model's name{instead}."
+    detail = _detail(refused.body, endpoint.key)
+    if status == 200 and not detail:
+        return malformed(endpoint)
+    cause = f"HTTP {status}, {detail}" if detail else f"HTTP {status}"
+    if status == 403:
+        return f"{who} denies access ({cause}): check that the key may use {endpoint.model}."
+    if 400 <= status < 500:
+        return f"{who} refused the request ({cause}): change what it names, or choose another model."
+    return f"{who} failed ({cause}): try again later, or choose another model."
+
+
+def unreachable(endpoint: Endpoint) -> str:
+    if not endpoint.local:
+        remedy = "check your connection and the address, then try again"
+    elif endpoint.provider.name == "ollama":
+        remedy = "install it from https://ollama.com and start it with `ollama serve`"
+    else:
+        remedy = "start it, or correct its address"
+    return f"{endpoint.title} cannot be reached: {remedy}."
+
+
+def late(endpoint: Endpoint, seconds: float) -> str:
+    return (
+        f"{endpoint.title} gave no answer within {seconds:g} s, being slow or over its rate limit: "
+        "try again, or raise the setting model_deadline."
+    )
+
+
+def malformed(endpoint: Endpoint) -> str:
+    return f"{endpoint.title} sent something that is not a model's answer: check the address, then try again."
+
+
+def only_thought(endpoint: Endpoint) -> str:
+    return (
+        f"{endpoint.model} spent all its tokens on thinking and wrote no answer: "
+        "set reasoning_effort lower, or choose a model that thinks less."
+    )
+
+
+def _key_refused(endpoint: Endpoint) -> str:
+    who, variable = endpoint.title, endpoint.provider.key_variable
+    if not variable:
+        return f"{who} wants you signed in: run `ollama signin`, or use the provider compatible with a key."
+    if endpoint.key:
+        return f"{who} refused the key in {variable}: correct it, or run `persona setup`."
+    return f"{who} wants a key: set {variable}, or run `persona setup`."
+
+
+def _detail(body: object, key: str) -> str:
+    """The server's own words, as one short clause."""
+    if isinstance(body, list) and body:  # Gemini's
+        return _detail(body[0], key)
+    if isinstance(body, dict):
+        return _detail(body.get("error") or body.get("message") or body.get("detail"), key)
+    if not isinstance(body, str) or body.lstrip().startswith("<"):
+        return ""
+    text = body.replace(key, "…") if key else body
+    text = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.shorten(re.sub(r"[.!?]\s+", "; ", text), 160, placeholder="…").rstrip(".;")

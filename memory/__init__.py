@@ -12,6 +12,7 @@ from memory.values import (
     Hit,
     Item,
     Kind,
+    Query,
     Said,
     StoreError,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "Item",
     "Kind",
     "Memory",
+    "Query",
     "Said",
     "StoreError",
     "View",

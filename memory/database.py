@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from memory.keywords import searchable
 from memory.values import StoreError
 
 FORMAT_VERSION = 1
@@ -36,6 +37,7 @@ class Database:
                 self.path, timeout=WAIT_FOR_WRITER_SECONDS, isolation_level=None, check_same_thread=False
             )
             connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+            connection.create_function("searchable", 1, searchable, deterministic=True)
             self._connections.append(connection)
             self._local.connection = connection
         found: sqlite3.Connection = self._local.connection
@@ -51,6 +53,12 @@ class Database:
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.execute(sql, parameters)]
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", [key])
+
+    def set_meta(self, key: str, value: object) -> None:
+        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

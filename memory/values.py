@@ -1,7 +1,7 @@
 """What the memory takes in and hands out."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Self
@@ -97,6 +97,11 @@ class Item:
     text: str
     scope: Scope
 
+    @property
+    def order(self) -> tuple[float, int]:
+        """Sorts items by time; undated ones come first."""
+        return self.time.timestamp() if self.time else 0, self.ref
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -104,6 +109,21 @@ class Exchange:
 
     turn: Sequence[Item]
     reply: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Query:
+    """What to recall, with what the conversation says about it."""
+
+    text: str
+    also: Sequence[str] = ()
+    """Further questions that the text raises."""
+    asker: str | None = None
+    """Who is asking the owner: "I" in the text is then this sender, and "you" the owner."""
+    now: datetime | None = None
+    """When it is asked, for "yesterday" and "last summer". By default, now."""
+    without: Collection[int] = ()
+    """Refs to leave out."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,19 @@
 """What one audience may be shown. Every read of stored text goes through `View.select`."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from itertools import groupby
-from typing import Any
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
 from memory.database import Database
-from memory.values import Audience, Exchange, Hit, Item, Kind
+from memory.values import Audience, Exchange, Hit, Item, Kind, Query
+
+if TYPE_CHECKING:
+    from memory.search import Search
+
+SAMPLE_BUBBLES = 3
+SAMPLE_ANSWERED_WITHIN_SECONDS = 12 * 3600
 
 _ITEMS = (
     "SELECT ref, items.kind, source_id, chat_id, chats.name, sender, author, time, text, scope "
@@ -24,24 +29,27 @@ class View:
     def __init__(
         self,
         database: Database,
+        search: "Search",
         audience: Audience,
         chats: frozenset[int] | None,
         before: datetime | Item | None,
     ) -> None:
         self._db = database
+        self._search = search
         self.audience = audience
         self.chats = chats
         """The chats that it may see beside what is public. None for the owner, who sees everything."""
         self.before = before
+        self._listed = ", ".join(str(int(chat)) for chat in chats or ())
         conditions = ["1" if audience.kind == "owner" else "NOT cleared"]
         if chats is not None:
-            listed = ", ".join(str(int(chat)) for chat in chats)
-            conditions.append(f"(scope = 'public' OR (scope = 'chat' AND chat_id IN ({listed})))")
+            conditions.append(f"(scope = 'public' OR (scope = 'chat' AND chat_id IN ({self._listed})))")
         if isinstance(before, Item):
-            conditions.append(f"(at, ref) < ({before.time.timestamp() if before.time else 0}, {int(before.ref)})")
+            conditions.append(f"(at, ref) < {before.order}")
         elif before:
             conditions.append(f"at < {before.timestamp()}")
-        self._visible = " AND ".join(conditions)
+        self.visible = " AND ".join(conditions)
+        """An SQL condition on `items`. For use inside `memory` only."""
 
     @property
     def is_owner(self) -> bool:
@@ -52,7 +60,7 @@ class View:
         self, where: str, values: Mapping[str, object] | None = None, order: str = "at, ref", limit: int = -1
     ) -> Iterator[Item]:
         """The visible items that meet an SQL condition. For use inside `memory` only."""
-        sql = f"{_ITEMS} WHERE {self._visible} AND ({where}) ORDER BY {order} LIMIT {int(limit)}"
+        sql = f"{_ITEMS} WHERE {self.visible} AND ({where}) ORDER BY {order} LIMIT {int(limit)}"
         return map(_item, self._db.execute(sql, values or {}))
 
     def get(self, refs: Iterable[int]) -> list[Item]:
@@ -73,7 +81,7 @@ class View:
         """A message with its neighbours in its chat, in order."""
         if item.kind != "message":
             return [item]
-        values = {"chat": item.chat_id, "at": item.time.timestamp() if item.time else 0, "ref": item.ref}
+        values = {"chat": item.chat_id, "at": item.order[0], "ref": item.ref}
         near = "chat_id = :chat AND items.kind = 'message' AND (at, ref) {} (:at, :ref)"
         earlier = list(self.select(near.format("<"), values, "at DESC, ref DESC", before))
         return [*reversed(earlier), item, *self.select(near.format(">"), values, limit=after)]
@@ -99,19 +107,59 @@ class View:
             if style:
                 yield from ((item, item.ref in style) for item in self.items("message", chat=chat_id))
 
-    def recall(self, query: str = "", k: int = 10) -> list[Hit]:
-        """The best matches, best first."""
-        match = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query))
-        if not match:
-            return []
-        scores = dict(self._db.execute("SELECT rowid, -rank FROM keywords(?) ORDER BY rank LIMIT 500", [match]))
-        return sorted((Hit(item, scores[item.ref], 0.5) for item in self.get(scores)), key=lambda hit: -hit.score)[:k]
+    def size(self) -> int:
+        """About how many items it may see: `before` and `/clear` are left out of the count."""
+        if self.chats is None:
+            return int(self._db.value("SELECT count(*) FROM items"))
+        own = self._db.value(f"SELECT count(*) FROM items WHERE chat_id IN ({self._listed})")
+        return int(own + self._db.value("SELECT count(*) FROM items WHERE scope = 'public'"))
+
+    def recall(
+        self,
+        query: str | Query = "",
+        k: int = 10,
+        *,
+        tokens: int | None = None,
+        count_tokens: Callable[[str], int] = lambda text: len(text) // 4 + 1,
+        in_order: bool = False,
+    ) -> list[Hit]:
+        """The `k` best matches that fit in `tokens`, best first or, `in_order`, oldest first.
+
+        Without a query they are the latest items.
+        """
+        query = Query(query) if isinstance(query, str) else query
+        if query.text.strip():
+            found = self._search.hits(self, query, k)
+        else:
+            found = [Hit(item, 0, 0) for item in self.select("1", order="at DESC, ref DESC", limit=k)]
+        hits = []
+        for hit in found:
+            if tokens is not None:
+                if (cost := count_tokens(hit.item.text)) > tokens:
+                    continue
+                tokens -= cost
+            hits.append(hit)
+        return sorted(hits, key=lambda hit: hit.item.order) if in_order else hits
 
     def samples(self, query: str, k: int = 3) -> list[Exchange]:
         """The owner's real replies to the messages most like `query`, best first."""
-        found = []
-        for hit in self.recall(query, 10 * k):
-            runs = [list(run) for _, run in groupby(self.around(hit.item, 0, 3), lambda item: item.author)]
-            if hit.item.author == "contact" and runs[1:] and runs[1][0].author == "owner":
-                found.append(Exchange(runs[0], runs[1]))
-        return found[:k]
+        found: dict[str, Exchange] = {}
+        for ref in self._search.alike(self, query):
+            if len(found) == k:
+                break
+            for asked in self.select("ref = :ref AND author = 'contact' AND items.kind = 'message'", {"ref": ref}):
+                if sample := self._answered(asked):
+                    found.setdefault(sample.reply[0].text.casefold(), sample)
+        return list(found.values())
+
+    def _answered(self, asked: Item) -> Exchange | None:
+        """A contact's message and the few after it, with the owner's own reply if that came next."""
+        following = self.around(asked, 0, 2 * SAMPLE_BUBBLES)
+        turn = list(takewhile(lambda item: (item.author, item.sender) == ("contact", asked.sender), following))
+        refs = json.dumps([item.ref for item in following])
+        written = self._db.column(
+            "SELECT ref FROM items WHERE style AND ref IN (SELECT value FROM json_each(?))", [refs]
+        )
+        latest = turn[-1].order[0] + SAMPLE_ANSWERED_WITHIN_SECONDS
+        reply = list(takewhile(lambda item: item.ref in written and item.order[0] < latest, following[len(turn) :]))
+        return Exchange(turn, reply[:SAMPLE_BUBBLES]) if reply and len(turn) <= SAMPLE_BUBBLES else None

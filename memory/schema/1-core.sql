@@ -1,7 +1,7 @@
 -- AUTOINCREMENT throughout: a reused key could point a stale vector or pairing at someone else's chat.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
-INSERT INTO meta VALUES ('salt', randomblob(16));
+INSERT INTO meta VALUES ('salt', randomblob(16)), ('store', lower(hex(randomblob(8)))), ('erasures', 0), ('erased', 0);
 
 CREATE TABLE contacts (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL);
 
@@ -47,9 +47,13 @@ CREATE TABLE items (
     style INTEGER NOT NULL DEFAULT 0,          -- the owner wrote this to a person, so it may feed the profile
     exchange INTEGER,                          -- in a live chat: the ref of the reply's first bubble
     cleared INTEGER NOT NULL DEFAULT 0,
+    indexed INTEGER NOT NULL DEFAULT 0,        -- its vector is in Chroma
     UNIQUE (chat_id, identity)
 );
 CREATE INDEX items_in_order ON items (chat_id, at, ref);
+CREATE INDEX items_public ON items (scope) WHERE scope = 'public';
+CREATE INDEX items_in_time ON items (at);
+CREATE INDEX items_unindexed ON items (at) WHERE NOT indexed;
 CREATE INDEX items_by_exchange ON items (chat_id, exchange) WHERE exchange IS NOT NULL;
 
 CREATE TABLE sources (

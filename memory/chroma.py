@@ -1,0 +1,158 @@
+"""Where the Chroma collection lives: in the persona's folder, or on a server."""
+
+import hashlib
+import shutil
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+SERVER_TIMEOUT_SECONDS = 10
+# The vectors have unit length, so the inner product is their cosine.
+_CONFIGURATION = {"hnsw": {"space": "ip", "ef_construction": 64, "ef_search": 128}}
+
+
+class Place(Protocol):
+    description: str
+
+    def claim(self) -> bool:
+        """Whether this process may use it."""
+
+    def open(self, store: str) -> Any:
+        """The store's collection, empty if there was none or it cannot be trusted."""
+
+    def erase(self, store: str) -> None:
+        """Remove the collection whole: Chroma keeps the bytes of a vector that is merely deleted."""
+
+    def recover(self, store: str) -> None:
+        """Get ready to be opened again after a failure."""
+
+    def close(self) -> None: ...
+
+
+def open_place(folder: Path, url: str | None) -> Place:
+    return Server(folder, url) if url else Folder(folder)
+
+
+class Folder:
+    """Embedded Chroma loses vectors under two processes, so one holds it under a lock."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "chroma"
+        self._seal = self._path / "seal"
+        self._lock: Any = None
+        self._client: Any = None
+        self.description = f"The index in {self._path}"
+
+    def claim(self) -> bool:
+        from filelock import FileLock, Timeout
+
+        self._lock = self._lock or FileLock(self._path.with_suffix(".lock"), thread_local=False)
+        with suppress(Timeout):
+            if not self._lock.is_locked:
+                self._lock.acquire(blocking=False)
+        return bool(self._lock.is_locked)
+
+    def open(self, store: str) -> Any:
+        import chromadb
+
+        # Chroma's native code trusts its files, and torn ones can crash the process. So it is only
+        # given files that are as the last clean close left them.
+        if not self._client:
+            if not self._seal.is_file() or self._seal.read_bytes() != self._checksum():
+                self.erase(store)
+            self._seal.unlink(missing_ok=True)
+            self._client = chromadb.PersistentClient(self._path, _settings())
+        return self._client.get_or_create_collection("persona", configuration=_CONFIGURATION, embedding_function=None)
+
+    def erase(self, store: str) -> None:
+        self._disconnect()
+        if self._path.is_dir():
+            shutil.rmtree(self._path)
+        self._path.unlink(missing_ok=True)
+
+    def recover(self, store: str) -> None:
+        self.erase(store)
+
+    def close(self) -> None:
+        if self._client:
+            self._disconnect()
+            with suppress(OSError):  # Unsealed, it is rebuilt.
+                self._seal.write_bytes(self._checksum())
+        if self._lock:
+            self._lock.release()
+
+    def _disconnect(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.close()
+
+    def _checksum(self) -> bytes:
+        checksum = 0
+        for path in sorted(self._path.rglob("*")):
+            if path.is_file() and path != self._seal and not path.name.endswith(("-wal", "-shm")):
+                with path.open("rb") as file:
+                    while block := file.read(1 << 20):
+                        checksum = zlib.crc32(block, checksum)
+        return str(checksum).encode()
+
+
+class Server:
+    """Shared by every process. Each persona has a collection of its own."""
+
+    def __init__(self, home: Path, url: str) -> None:
+        self._home = home
+        self._url = url.rstrip("/")
+        self._client: Any = None
+        self.description = f"The Chroma server at {urlsplit(url).netloc.rpartition('@')[2]}"
+
+    def claim(self) -> bool:
+        return True
+
+    def open(self, store: str) -> Any:
+        return self._connect().get_or_create_collection(
+            self._name(store), configuration=_CONFIGURATION, embedding_function=None
+        )
+
+    def erase(self, store: str) -> None:
+        from chromadb.errors import NotFoundError
+
+        left = Folder(self._home)  # From before the index moved to the server.
+        if left.claim():
+            left.erase(store)
+            left.close()
+        with suppress(NotFoundError):
+            self._connect().delete_collection(self._name(store))
+
+    def recover(self, store: str) -> None:
+        self.close()
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.close()
+
+    def _name(self, store: str) -> str:
+        # With the path in it, a copy of the folder is another persona.
+        return f"persona-{store}-{hashlib.sha256(bytes(self._home.resolve())).hexdigest()[:8]}"
+
+    def _connect(self) -> Any:
+        import chromadb
+        import httpx
+
+        if not self._client:
+            # Chroma's client has no timeout, and no setting for one.
+            httpx.get(f"{self._url}/api/v2/heartbeat", timeout=SERVER_TIMEOUT_SECONDS / 5).raise_for_status()
+            address = urlsplit(self._url)
+            secure = address.scheme == "https"
+            port = address.port or (443 if secure else 80)
+            self._client = chromadb.HttpClient(self._url, port, ssl=secure, settings=_settings())
+            self._client._server._session.timeout = SERVER_TIMEOUT_SECONDS
+        return self._client
+
+
+def _settings() -> Any:
+    from chromadb.config import Settings
+
+    return Settings(anonymized_telemetry=False, _env_file=None)

@@ -1,0 +1,102 @@
+"""Reads the time that an English question is about: "on 5 January", "in May 2023", "last summer"."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+DAY = 86_400
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "few": 3, "couple": 2}
+
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_SEASON = rf"(?P<season>{'|'.join(_SEASONS)})"
+_CALENDAR = [
+    re.compile(rf"\b{pattern}\b")
+    for pattern in (
+        rf"{_YEAR}-(?P<month>\d\d)-{_DAY}",
+        rf"{_DAY}\.(?P<month>\d\d?)\.{_YEAR}",
+        rf"{_DAY} ?(?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+        rf"{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
+        rf"{_MONTH},? (?:of )?{_YEAR}",
+        rf"{_SEASON} (?:of )?{_YEAR}",
+        rf"(?P<which>in|during|last|this) {_MONTH}",
+        rf"(?P<which>last|this) {_SEASON}",
+        rf"(?:in|during|of) {_YEAR}",
+    )
+]
+_RELATIVE = re.compile(
+    rf"\b(?:today|tonight|this (?:morning|afternoon|evening)|(?P<yesterday>yesterday|last night)"
+    rf"|(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})|(?P<which>last|this) (?P<span>weekend|week|month|year)"
+    rf"|(?P<count>\d\d?|{'|'.join(_COUNTS)}) (?:of )?(?P<unit>{'|'.join(_UNITS)})s? ago)\b"
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    """From `start` up to `end`, in seconds since 1970."""
+
+    start: float
+    end: float
+    words: str
+    """What the question calls it."""
+
+
+def period_in(text: str, now: datetime) -> Period | None:
+    """A date without a year is the latest that has begun."""
+    text, today = text.lower(), now.date()
+    for pattern in (*_CALENDAR, _RELATIVE):
+        if found := pattern.search(text):
+            try:
+                days = (_relative if pattern is _RELATIVE else _calendar)(found.groupdict(), today)
+                start, end = (datetime(day.year, day.month, day.day, tzinfo=now.tzinfo).timestamp() for day in days)
+            except (ValueError, OSError):  # The 31st of February.
+                return None
+            return Period(start, end, found[0])
+    return None
+
+
+def _calendar(parts: dict[str, str], today: date) -> tuple[date, date]:
+    def days_in(year: int) -> tuple[date, date]:
+        if season := parts.get("season"):
+            return _months(year, _SEASONS[season], 3)
+        if not (name := parts.get("month")):
+            return _months(year, 1, 12)
+        month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
+        if not parts.get("day"):
+            return _months(year, month, 1)
+        return (day := date(year, month, int(parts["day"]))), day + timedelta(1)
+
+    if parts.get("year"):
+        return days_in(int(parts["year"]))
+    edge = 1 if parts.get("which") == "last" else 0  # "Last summer" is over; "this summer" need not be.
+    return next(days for back in range(3) if (days := days_in(today.year - back))[edge] <= today)
+
+
+def _relative(parts: dict[str, str], today: date) -> tuple[date, date]:
+    last = parts["which"] == "last"
+    if parts["span"] == "year":
+        return _months(today.year - last, 1, 12)
+    if parts["span"] == "month":
+        return _months(today.year, today.month - last, 1)
+    back, days = int(bool(parts["yesterday"])), 1
+    if parts["span"] == "week":
+        back, days = today.weekday() + 7 * last, 7
+    elif parts["span"]:
+        back, days = today.weekday() - calendar.SATURDAY + 7 * last, 2
+    elif parts["weekday"]:
+        back = (today.weekday() - _WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1
+    elif parts["unit"]:
+        days = _UNITS[parts["unit"]]
+        back = (_COUNTS.get(parts["count"]) or int(parts["count"])) * days + days // 2
+    return today - timedelta(back), today - timedelta(back - days)
+
+
+def _months(year: int, first: int, count: int) -> tuple[date, date]:
+    start, end = (date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1) for month in (first, first + count))
+    return start, end

@@ -1,0 +1,100 @@
+"""The small local models behind recall: one turns texts into vectors, one judges whether a text answers a query."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from memory.encoders import Floats
+from persona.errors import ModelError
+from persona.models.download import download
+
+MOST_TOKENS = 128
+BATCH_TOKENS = 512
+"""Larger batches outgrow the processor's cache, and run slower."""
+
+
+class _Bert:
+    """A Hugging Face BERT, by name or folder, run as 8-bit ONNX. It is loaded on first use."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._loading = threading.Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def _run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Iterator[tuple[int, Floats]]:
+        """Each text's place and its output. Texts of like length run together, so little is spent on padding."""
+        with self._loading:
+            tokenizer, session = self._loaded = self._loaded or _load(self.name)
+        encoded = [tokenizer.encode(*text) if isinstance(text, tuple) else tokenizer.encode(text) for text in texts]
+        waiting = sorted(range(len(texts)), key=lambda place: -len(encoded[place]))
+        while waiting:
+            width = len(encoded[waiting[0]])
+            batch = [place for place in waiting[: BATCH_TOKENS // width] if len(encoded[place]) >= 0.8 * width]
+            del waiting[: len(batch)]
+            ids, types, positions = np.zeros((3, len(batch), width), np.int32)
+            positions[:] = np.arange(width)
+            lengths = np.array([len(encoded[place]) for place in batch], np.int32)
+            for row, place in enumerate(batch):
+                ids[row, : lengths[row]], types[row, : lengths[row]] = encoded[place].ids, encoded[place].type_ids
+            [outputs] = session.run(None, {"ids": ids, "types": types, "positions": positions, "lengths": lengths})
+            yield from ((place, outputs[row, : lengths[row]]) for row, place in enumerate(batch))
+
+
+class SentenceEmbedder(_Bert):
+    def embed(self, texts: Sequence[str]) -> Floats:
+        means = {place: states.mean(axis=0) for place, states in self._run([_readable(text) for text in texts])}
+        return np.array([means[place] / np.linalg.norm(means[place]) for place in range(len(texts))], np.float32)
+
+
+class CrossEncoder(_Bert):
+    def judge(self, query: str, texts: Sequence[str]) -> Floats:
+        logits = dict(self._run([(_readable(query), _readable(text)) for text in texts]))
+        return np.array([logits[place][0] for place in range(len(texts))], np.float32)
+
+
+def _readable(text: str) -> str:
+    """No more than the model can read, and no half of a surrogate pair, which the tokenizer refuses."""
+    return text[: MOST_TOKENS * 10].encode(errors="replace").decode()
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    folder = download(name, ["config.json", "tokenizer.json", "model.safetensors"])
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+    session = onnxruntime.InferenceSession(_converted(name, folder), options, providers=["CPUExecutionProvider"])
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MOST_TOKENS)
+    return tokenizer, session
+
+
+def _converted(name: str, folder: Path) -> Path:
+    from huggingface_hub import constants
+
+    files = [folder / file for file in ("config.json", "tokenizer.json", "model.safetensors")]
+    if not all(file.exists() for file in files) or json.loads(files[0].read_bytes()).get("model_type") != "bert":
+        raise ModelError(f"{name} is not a BERT with safetensors and a tokenizer.json: choose a model that is.")
+    converter = Path(__file__).with_name("embedding_graph.py")
+    version = hashlib.sha256(f"{files[2].resolve()} {files[2].stat().st_mtime}".encode() + converter.read_bytes())
+    target = Path(constants.HF_HOME, "persona", f"{Path(name).name}-{version.hexdigest()[:12]}.onnx")
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # In a process of its own, so that this one never holds the full-size weights.
+        done = subprocess.run([sys.executable, "-P", converter, folder, target], capture_output=True, text=True)
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2]
+            raise ModelError(f"{name} could not be prepared ({cause}): check the free disk space and try again.")
+    return target

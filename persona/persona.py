@@ -1,25 +1,45 @@
 """Wires one persona's parts together."""
 
-import os
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from platformdirs import user_data_path
-
-from memory import Memory, View
+from memory import Audience, View
+from persona.card import card_path, write_card
+from persona.compose import Composer
+from persona.dialogue import Dialogue, OwnDialogue, Preview
+from persona.errors import PersonaError
+from persona.home import copy_from_demo, locate, make_private
+from persona.importing import ImportReport, import_exports
+from persona.models import open_model
 from persona.models.protocols import Model
+from persona.preprocess import Senses
+from persona.remembering import open_memory
+from persona.resources import read
+from persona.routes import Router
 from persona.settings import Settings, load_settings
-from persona.turn import Reply, Turn
+from persona.style import Styles
+from persona.tools import Lookup
+from persona.turn import Attachment, Reply, Turn
 
 
 class Persona:
+    """One person's stand-in. Get one from `open`, and `close` it or use it in a `with`."""
+
     def __init__(self, home: Path, settings: Settings, notify: Callable[[str], None], model: Model | None) -> None:
         self.home = home
         self.settings = settings
         self.notify = notify
-        self.memory = Memory(home)
+        self.memory = open_memory(home, settings, notify)
+        self.styles = Styles(home, self.memory, settings)
+        self.router = Router(home, self.memory, lambda: self.model)
+        self._senses = Senses(settings, self.memory, notify)
+        self._lookup = Lookup(settings, self.memory)
+        self._dialogues: dict[str | None, Dialogue] = {}
+        self._name: str | None = None
         if model:
             self.model = model
 
@@ -31,25 +51,68 @@ class Persona:
         demo: bool = False,
         model: str | Model | None = None,
         create: bool = True,
-        notify: Callable[[str], None] = print,
+        notify: Callable[[str], None] = lambda _: None,
     ) -> Self:
-        folder = Path(home or os.environ.get("PERSONA_HOME") or user_data_path("persona"))
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Open the persona in `home`, by default `PERSONA_HOME` or the user's data folder.
+
+        `model` is `PROVIDER:NAME` or a `Model` of your own. Without `create`, a persona that remembers
+        nothing is an error. `notify` is given notes that are meant for the owner.
+        """
+        folder = locate(home, demo=demo)
+        if not (create or demo or folder.exists()):
+            raise PersonaError(read("messages/no_persona.txt").strip())
+        make_private(folder)
         settings = load_settings(folder)
         if isinstance(model, str):
             settings, model = settings.model_copy(update={"model": model}), None
-        return cls(folder, settings, notify, model)
+        persona = cls(folder, settings, notify, model)
+        if demo and not card_path(folder).exists():
+            persona._set_up_demo()
+        if not (create or demo or next(persona.memory.view(Audience.owner()).items(), None)):
+            persona.close()
+            raise PersonaError(read("messages/no_persona.txt").strip())
+        return persona
 
     @cached_property
     def model(self) -> Model:
-        raise NotImplementedError
+        return open_model(self.settings, self.notify)
 
     @property
     def name(self) -> str:
-        return self.memory.owner_name() or "Me"
+        """What the owner is called."""
+        self._name = self._name or self.settings.name or self.memory.owner_name()
+        return self._name or "Me"
+
+    def import_exports(self, paths: Sequence[Path | str], **options: Any) -> ImportReport:
+        """Read chat exports and measure the owner's style. The options are those of `persona import`."""
+        report = import_exports(self.memory, [Path(path) for path in paths], **options)
+        if not options.get("dry_run"):
+            self._name = None
+            self.styles.rebuild()
+            if not card_path(self.home).exists():
+                write_card(self.home, "")
+        return report
+
+    async def reply(self, text: str, *, as_contact: str | None = None, attachments: Sequence[Attachment] = ()) -> Reply:
+        """Answer the owner, and remember the exchange; or show what `as_contact` would get, and store nothing."""
+        dialogue = await asyncio.to_thread(self.dialogue, as_contact)
+        return await dialogue.say(text, attachments)
+
+    def dialogue(self, as_contact: str | None = None) -> Dialogue:
+        if as_contact not in self._dialogues:
+            self._dialogues[as_contact] = OwnDialogue(self) if as_contact is None else Preview(self, as_contact)
+        return self._dialogues[as_contact]
 
     async def compose(self, turn: Turn, view: View) -> Reply:
-        raise NotImplementedError
+        """The reply to a turn, from what `view` may show. Nothing is stored."""
+        parts = Composer(
+            self.home, self.name, self.settings, self.model, self.styles, self.router, self._senses, self._lookup
+        )
+        return await parts.compose(turn, view)
+
+    def warm(self) -> None:
+        """Download and load the embedded model, if that is the one in use, so that no reply has to. Blocks."""
+        self.model.count_tokens("")
 
     def close(self) -> None:
         self.memory.close()
@@ -59,3 +122,9 @@ class Persona:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _set_up_demo(self) -> None:
+        with as_file(files("persona_data").joinpath("demo/result.json")) as export:
+            import_exports(self.memory, [export])
+        self.styles.rebuild()
+        copy_from_demo(self.home, "card.md")  # Last, since it marks the set-up as done.

@@ -1,8 +1,10 @@
 """What goes into `compose`, and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from time import perf_counter
 
 from memory import Exchange, Item
 
@@ -52,6 +54,12 @@ class Trace:
     steps: list[Step] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     tokens: int = 0
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        started = perf_counter()
+        yield
+        self.seconds[step] = perf_counter() - started
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,79 @@
+"""`persona chat`."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from adapters.cli.session import Demo, Json, ModelSpec, can_ask, console, open_persona, print_json
+
+if TYPE_CHECKING:
+    from adapters.console.commands import Commands
+
 app = typer.Typer()
+
+As = Annotated[
+    str | None, typer.Option("--as", metavar="CONTACT", help="See what this contact would get. Nothing is stored.")
+]
+
+
+@app.command()
+def chat(as_contact: As = None, model: ModelSpec = None, json: Json = False, demo: Demo = False) -> None:
+    """Chat with your persona. Piped input is one message a line."""
+    import asyncio
+
+    from adapters.console.commands import Commands
+    from persona.models.local import LocalModel
+
+    with open_persona(demo, model) as persona:
+        commands = Commands(persona, persona.dialogue(as_contact))
+        if isinstance(persona.model, LocalModel):
+            persona.model.download()  # Now, while its progress bars have the terminal to themselves.
+        if demo:
+            persona.memory.index_pending()
+        persona.memory.start_indexing()
+        asyncio.run(_interactive(commands, demo) if can_ask() and not json else _piped(commands, json))
+
+
+async def _interactive(commands: "Commands", demo: bool) -> None:
+    import asyncio
+
+    from adapters.console.screen import Screen
+    from adapters.console.terminal import converse
+    from persona.dialogue import Preview
+    from persona.reasoning.reflection import keep_reflecting
+    from persona.resources import read
+
+    persona, dialogue = commands.persona, commands.dialogue
+    screen = Screen(persona.name)
+    screen.note(read("demo/greeting.txt").strip() if demo else f"This is {persona.name}'s stand-in.", style="")
+    if isinstance(dialogue, Preview):
+        screen.note(f"You are {dialogue.contact.name}, who would first be told: {dialogue.notice}")
+    screen.note("/help lists the commands, and Ctrl-D leaves.\n")
+    # The model loads while the first message is typed. If it cannot, the first reply says why.
+    background = asyncio.gather(asyncio.to_thread(persona.warm), keep_reflecting(persona), return_exceptions=True)
+    try:
+        await converse(commands, screen, dialogue.contact.name if isinstance(dialogue, Preview) else "you")
+    finally:
+        background.cancel()
+        await asyncio.wait([background])
+        background.exception()
+
+
+async def _piped(commands: "Commands", json: bool) -> None:
+    from contextlib import suppress
+
+    from adapters.console.screen import printable
+    from persona.turn import Reply
+
+    with suppress(EOFError):
+        for line in filter(None, map(str.strip, sys.stdin)):
+            started = time.perf_counter()
+            result = await commands.handle(line)
+            if not isinstance(result, Reply):
+                console(stderr=json).print(result)
+            elif json:
+                print_json({"bubbles": list(result.bubbles), "seconds": round(time.perf_counter() - started, 3)})
+            else:
+                print(printable(result.text), flush=True)

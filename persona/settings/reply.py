@@ -6,6 +6,8 @@ from pydantic import BaseModel, NonNegativeInt
 
 
 class ReplySettings(BaseModel):
+    name: str | None = None
+    """What the owner is called, where the exports do not say."""
     window_exchanges: NonNegativeInt = 10
     window_tokens: NonNegativeInt = 1000
     local_runtime: Literal["auto", "transformers"] = "auto"

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from persona.errors import ModelError
@@ -45,6 +46,9 @@ class LocalModel:
         self._waiting = 0
         self._last_reply = 0.0
 
+    def download(self) -> Path:
+        return download(self._source)
+
     def load(self) -> Runtime:
         """Download and load the model if need be. Blocks."""
         with self._loading:
@@ -74,7 +78,7 @@ class LocalModel:
     def _open(self) -> Runtime:
         from persona.models.local import onnx_runtime
 
-        folder = download(self._source)
+        folder = self.download()
         context = self._settings.context_tokens or DEFAULT_CONTEXT
         if self._settings.local_runtime == "auto" and onnx_runtime.supports(folder) and not _has_accelerator():
             return onnx_runtime.OnnxRuntime(folder, context, self._notify)

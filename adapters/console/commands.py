@@ -1,0 +1,75 @@
+"""A line typed at the console: a slash command, or a message to answer."""
+
+import asyncio
+import mimetypes
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich.console import RenderableType
+
+from adapters.console.why import explain
+from persona import Persona, PersonaError
+from persona.card import card_path
+from persona.dialogue import Dialogue
+from persona.preprocess import MAX_ATTACHMENT_BYTES
+from persona.turn import Attachment, Reply
+
+COMMANDS = {
+    "/why": "the memories, samples, style edits and timings behind the last reply",
+    "/attach": "FILE [MESSAGE]: send a picture or a voice note",
+    "/clear": "empty the window; those turns are not recalled here again",
+    "/card": "where to edit the persona card",
+    "/help": "this list",
+    "/quit": "leave, as do Ctrl-C and Ctrl-D",
+}
+
+
+@dataclass
+class Commands:
+    persona: Persona
+    dialogue: Dialogue
+    last: Reply | None = field(default=None, init=False)
+
+    async def handle(self, line: str) -> Reply | RenderableType:
+        """A reply, or something to show. `/quit` raises `EOFError`."""
+        command, _, rest = line.partition(" ")
+        match command.lower():
+            case "/quit" | "/exit":
+                raise EOFError
+            case "/help":
+                return "\n".join(f"{name:8} {meaning}" for name, meaning in COMMANDS.items())
+            case "/why":
+                return explain(self.last.trace) if self.last else "There is no reply to explain yet."
+            case "/card":
+                return f"Edit {card_path(self.persona.home)}; the next reply will use it."
+            case "/clear":
+                await asyncio.to_thread(self.dialogue.clear)
+                self.last = None
+                return "The window is empty."
+            case "/attach":
+                path, text = _file_and_message(rest.strip())
+                self.last = await self.dialogue.say(text, [await asyncio.to_thread(_read, path)])
+            case _ if re.fullmatch(r"/[a-z]+", command):
+                return f"There is no {command}: /help lists the commands."
+            case _:
+                self.last = await self.dialogue.say(line)
+        return self.last
+
+
+def _file_and_message(words: str) -> tuple[Path, str]:
+    """The path may be quoted or escaped, as a terminal does when a file is dropped on it, or just have spaces."""
+    if not (parts := re.match(r"""(?:"(.+?)"|'(.+?)'|((?:\\ |\S)+))\s*(.*)""", words, re.DOTALL)):
+        raise PersonaError("Name the file to send: /attach FILE [MESSAGE]")
+    if os.path.isfile(whole := os.path.expanduser(words)):  # noqa: PTH111, PTH113 (pathlib raises for a long text)
+        return Path(whole), ""
+    return Path(parts[1] or parts[2] or parts[3].replace("\\ ", " ")).expanduser(), parts[4]
+
+
+def _read(path: Path) -> Attachment:
+    if not path.is_file():
+        raise PersonaError(f"There is no file {path}: check the path, and quote it if it has spaces.")
+    if path.stat().st_size > MAX_ATTACHMENT_BYTES:
+        raise PersonaError(f"{path} is over {MAX_ATTACHMENT_BYTES // 10**6} MB: send a smaller file.")
+    return Attachment(path.read_bytes(), path.name, mimetypes.guess_type(path)[0] or "")

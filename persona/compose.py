@@ -1,0 +1,75 @@
+"""One message's way from a turn to a reply."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+from memory import View
+from persona.card import read_card
+from persona.check import disclosure, reason_to_hold
+from persona.check.faults import trim
+from persona.drafting import draft
+from persona.models.protocols import Completion, Model
+from persona.preprocess import Senses
+from persona.prompt import Briefing, gather
+from persona.routes import Routed, Router
+from persona.settings import Settings
+from persona.style import Styles, tone
+from persona.tools import Lookup
+from persona.turn import Reply, Step, Trace, Turn
+from styler import Profile, restyle
+
+
+@dataclass(frozen=True)
+class Composer:
+    home: Path
+    name: str
+    settings: Settings
+    model: Model
+    styles: Styles
+    router: Router
+    senses: Senses
+    lookup: Lookup
+    rng: Random = field(default_factory=Random)
+
+    async def compose(self, turn: Turn, view: View) -> Reply:
+        """Stores nothing, and reads the memory only through `view`."""
+        trace = Trace()
+        if truth := disclosure(turn.text, self.name):
+            trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
+            return Reply([truth], trace, held=reason_to_hold(turn.text, ""))
+        with trace.timing("profile"):
+            profile = await asyncio.to_thread(self.styles.for_view, view)
+        with trace.timing("route"):
+            routed = await self.router.answer(turn, view, self.model, trace)
+        if routed:
+            return self._routed(routed, profile, trace)
+        with trace.timing("preprocess"):
+            perceived = await self.senses.perceive(turn, view, self.model, trace)
+        with trace.timing("look up"):
+            findings = await self.lookup.look_up(turn, self.model, trace)
+        with trace.timing("recall"):
+            known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn, perceived, findings)
+            briefing = await asyncio.to_thread(gather, known, view, profile, self.model, self.settings)
+        trace.memories += [item for passage in briefing.memories for item in passage.items]
+        trace.samples += briefing.samples
+        with trace.timing("model"):
+            text = await draft(briefing, profile, self.model, self.rng, trace)
+        with trace.timing("style"):
+            bubbles = self._styled(text, profile, trace)
+        sources = sorted({item.ref for item in briefing.shown() if item.ref})
+        return Reply(bubbles, trace, reason_to_hold(turn.text, text), perceived, sources)
+
+    def _routed(self, routed: Routed, profile: Profile, trace: Trace) -> Reply:
+        bubbles, written = [], []
+        for part in routed.parts:
+            if part.styled:
+                written.append(trim(Completion(part.text), [self.name], [], []).text or "...")
+            bubbles += self._styled(written[-1], profile, trace) if part.styled else [part.text]
+        return Reply(bubbles, trace, reason_to_hold("", "\n".join(written)))
+
+    def _styled(self, text: str, profile: Profile, trace: Trace) -> list[str]:
+        styled = restyle(text, profile, self.rng)
+        trace.steps += [Step(f"style: {edit.stage}", f"{edit.before!r} → {edit.after!r}") for edit in styled.edits]
+        return list(styled.bubbles)

@@ -1,0 +1,31 @@
+"""Where a persona lives."""
+
+import os
+import shutil
+import stat
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def locate(home: Path | str | None, *, demo: bool) -> Path:
+    """The demo has a folder of its own, with its own store and settings."""
+    folder = Path(home or os.environ.get("PERSONA_HOME") or user_data_path("persona", appauthor=False)).expanduser()
+    return folder / "demo" if demo else folder
+
+
+def make_private(folder: Path) -> None:
+    """Create the folder if need be, readable by its user alone."""
+    for level in (folder.parent, folder):
+        if not level.exists():
+            level.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    if mode & 0o077 and not mode & stat.S_ISVTX:  # A sticky folder, such as /tmp, is everyone's.
+        folder.chmod(0o700)
+
+
+def copy_from_demo(folder: Path, *names: str) -> None:
+    for name in names:
+        with as_file(files("persona_data").joinpath("demo", name)) as source:
+            shutil.copyfile(source, folder / name)

@@ -18,6 +18,7 @@ def open_model(settings: Settings, notify: Callable[[str], None] = lambda _: Non
 
     if provider not in PROVIDERS:
         raise PersonaError(
-            f"{settings.model!r} names no provider: write PROVIDER:NAME, with one of {', '.join(['local', *PROVIDERS])}."
+            f"{settings.model!r} names no provider: write PROVIDER:NAME, with "
+            f"one of {', '.join(['local', *PROVIDERS])}."
         )
     return open_hosted(provider, name, settings)

@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,18 @@ class Database:
         except BaseException:
             self.connection.rollback()
             raise
+
+    def scrub(self, patience: float) -> bool:
+        """Take what was deleted out of the files. False if a reader kept the log from being emptied in time."""
+        self.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        # `secure_delete` misses the copies that a row leaves behind when it moves between pages.
+        self.execute("VACUUM")
+        with closing(sqlite3.connect(self.path, timeout=patience / 5)) as connection:
+            for _ in range(5):
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    return True
+                time.sleep(patience / 50)  # Another checkpoint makes it fail at once.
+        return False
 
     def close(self) -> None:
         while self._connections:

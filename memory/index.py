@@ -93,6 +93,11 @@ class Index:
     def owes_erasure(self) -> bool:
         return bool(self._db.meta("erasures") != self._db.meta("erased"))
 
+    @property
+    def held_elsewhere(self) -> bool:
+        with self._using:
+            return not self._place.claim()
+
     def erase(self) -> None:
         """Drop the collection if that is owed, and this process may."""
         if self.owes_erasure:

@@ -1,13 +1,16 @@
 """Opens one persona's memory and hands out its parts."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
+from memory import forgetting
 from memory.chroma import open_place
 from memory.database import Database
 from memory.encoders import Encoders, Floats
+from memory.export import export, restore
+from memory.forgetting import Erased
 from memory.index import Index, Progress
 from memory.people import People
 from memory.search import Search
@@ -48,6 +51,37 @@ class Memory:
                 "UPDATE chats SET window_after = (SELECT coalesce(max(ref), 0) FROM items) WHERE id = :chat",
                 values,
             )
+
+    def matching(self, phrase: str) -> list[int]:
+        """The refs of all that holds `phrase` from the start of a word or, if it begins with `*`, anywhere."""
+        return forgetting.matching(self.database, phrase)
+
+    def with_dependants(self, refs: Collection[int]) -> list[int]:
+        """All that forgetting `refs` would erase."""
+        return forgetting.with_dependants(self.database, refs)
+
+    def forget(self, refs: Collection[int] = (), chats: Collection[int] = ()) -> Erased:
+        """Erase items and whole chats, with all that was drawn from them, so that no import brings them back."""
+        return forgetting.forget(self.database, self._index, refs, chats)
+
+    def revise(self, ref: int, text: str) -> None:
+        """Give a message the text that it was edited to."""
+        forgetting.revise(self.database, ref, text)
+
+    def export(self) -> Iterator[str]:
+        """Everything, as JSON Lines without their line ends."""
+        return export(self.database)
+
+    def restore(self, lines: Iterable[str | bytes], *, dry_run: bool = False) -> int:
+        """Fill an empty memory from `export`'s lines, and return how many items it gained.
+
+        For a `dry_run`, the caller rolls back a transaction of its own, and no file is written.
+        """
+        count, files = restore(self.database, lines)
+        if not dry_run:
+            for path, text in files.items():
+                path.write_text(text, encoding="utf-8", errors="replace")
+        return count
 
     def owner_name(self) -> str | None:
         """What the owner is called in most of their recent writing."""

@@ -1,0 +1,119 @@
+"""Erases items for good, with all that was drawn from them."""
+
+import hashlib
+import json
+import re
+import time
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from memory.database import Database
+from memory.index import POLL_SECONDS, Index
+from memory.secrets import mask
+from memory.values import StoreError
+from memory.writing import DEPENDANTS
+
+PATIENCE_SECONDS = 10
+_LISTED = "(SELECT value FROM json_each(:refs))"
+
+
+@dataclass(frozen=True)
+class Erased:
+    """What `forget` did. The items are out of every view, even while bytes of them linger."""
+
+    count: int
+    text_lingers: bool = False
+    """Another process was still reading the database's log."""
+    vectors_linger: bool = False
+    """The index's holder has not answered yet, or its server is down."""
+
+
+def hidden_key(database: Database, key: str) -> str:
+    """What a forgotten chat's key becomes: enough to know the chat again, and no more."""
+    return "forgotten:" + hashlib.blake2b(key.encode(), key=database.meta("salt"), digest_size=12).hexdigest()
+
+
+def matching(database: Database, phrase: str) -> list[int]:
+    """The items that hold `phrase` from the start of a word or, if it begins with `*`, anywhere."""
+    wanted = _plain(phrase.removeprefix("*"))
+    if not wanted:
+        raise StoreError("The phrase is empty, and would match everything: give the words to forget.")
+    inside = phrase.startswith("*") or not re.match("[0-9a-zÀ-ӿ]", wanted)
+    pattern = re.compile(("" if inside else "(?<![a-zÀ-ӿ])") + re.escape(wanted))
+    return [ref for ref, text in database.execute("SELECT ref, text FROM items") if pattern.search(_plain(text))]
+
+
+def with_dependants(database: Database, refs: Collection[int]) -> list[int]:
+    return database.column(f"{DEPENDANTS} SELECT ref FROM items WHERE ref IN dependants", _values(refs))
+
+
+def forget(database: Database, index: Index, refs: Collection[int], chats: Collection[int]) -> Erased:
+    with database.transaction():
+        for chat in chats:
+            refs = [*refs, *database.column("SELECT ref FROM items WHERE chat_id = ?", [chat])]
+        doomed = _values(with_dependants(database, refs))
+        senders = database.column(f"SELECT DISTINCT sender FROM items WHERE ref IN {_LISTED}", doomed)
+        database.execute(
+            "INSERT OR IGNORE INTO forgotten SELECT chat_id, identity FROM items "
+            f"WHERE ref IN {_LISTED} AND identity IS NOT NULL",
+            doomed,
+        )
+        if count := database.execute(f"DELETE FROM items WHERE ref IN {_LISTED}", doomed).rowcount:
+            database.execute("DELETE FROM traces")  # A trace also quotes what the model was not shown.
+            database.execute("UPDATE meta SET value = value + 1 WHERE key = 'erasures'")
+        for chat in chats:
+            _unname(database, chat, senders)
+    if database.connection.in_transaction:  # The caller's own, whose end the index's holder will notice.
+        return Erased(count, text_lingers=True, vectors_linger=True)
+    text_gone = database.scrub(PATIENCE_SECONDS)
+    index.erase()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while index.owes_erasure and index.held_elsewhere and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS / 5)
+        index.erase()
+    return Erased(count, not text_gone, index.owes_erasure)
+
+
+def revise(database: Database, ref: int, text: str) -> None:
+    """Put a message's new text in place of the old. Facts drawn from it go; the replies that it got stay."""
+    with database.transaction():
+        if database.execute("UPDATE items SET text = ?1 WHERE ref = ?2 AND text != ?1", [mask(text), ref]).rowcount:
+            stale = "SELECT ref FROM items WHERE ref IN dependants AND kind != 'message'"
+            for drawn in database.column(f"{DEPENDANTS} {stale}", _values([ref])):
+                # What was made from the fact inherits its sources, so that forgetting still reaches it.
+                database.execute(
+                    "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
+                    "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
+                    [drawn],
+                )
+                database.execute("DELETE FROM items WHERE ref = ?", [drawn])
+
+
+def _unname(database: Database, chat: int, senders: list[str]) -> None:
+    """Leave of a chat only what keeps a repeated import out, and the names of those also met elsewhere."""
+    platform, key, live, peer = database.execute(
+        "SELECT platform, key, live, peer FROM chats WHERE id = ?", [chat]
+    ).fetchone()
+    # A live chat keeps the platform's id, and with it who is let in or blocked.
+    key = hidden_key(database, key) if key and not live and not key.startswith("forgotten:") else key
+    database.execute("UPDATE chats SET name = '', key = ?, peer = NULL, paired_with = NULL WHERE id = ?", [key, chat])
+    database.execute(
+        "DELETE FROM accounts WHERE id NOT IN (SELECT peer FROM chats WHERE peer IS NOT NULL) "
+        "AND (id = :peer OR seen_in = :chat OR platform = :platform AND seen_in IS NULL "
+        "AND name IN (SELECT value FROM json_each(:senders) EXCEPT SELECT sender FROM items))",
+        {"peer": peer, "chat": chat, "platform": platform, "senders": json.dumps(senders)},
+    )
+    database.execute("DELETE FROM contacts WHERE id NOT IN (SELECT contact_id FROM accounts)")
+    database.execute(
+        "UPDATE contacts SET name = (SELECT name FROM accounts WHERE contact_id = contacts.id) "
+        "WHERE name NOT IN (SELECT name FROM accounts WHERE contact_id = contacts.id)"
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+
+
+def _values(refs: Collection[int]) -> dict[str, str]:
+    return {"refs": json.dumps(list(refs))}

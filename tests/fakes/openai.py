@@ -26,6 +26,8 @@ class FakeOpenAI(ModelServer):
     def _response(self, body, says):
         if body["max_output_tokens"] < 16:
             return self.error(400, "Invalid 'max_output_tokens': integer below minimum value.")
+        if any("type" not in item for item in body["input"]):  # As llama.cpp does.
+            return self.error(400, "Cannot determine type of 'item'")
         says = says.within(body["max_output_tokens"])
         output = []
         if says.thinking:

@@ -11,6 +11,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|insufficient credit|calls / month")
 _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown) model|not a valid model|model.{0,120}(not found|not exist|was removed)"
 )
+_NO_SIGHT = re.compile(r"image.{0,40}(not|only) supported|not support.{0,20}(image|vision|multimodal)")
 _TOO_LONG = re.compile(r"context.(length|size|window)|too many tokens|(prompt|input) is too long")
 
 
@@ -27,6 +28,8 @@ def refusal(endpoint: Endpoint, refused: Refused) -> str:
         return f"{who} has no model {endpoint.model!r}: {remedy}, or pick one with `persona setup`."
     if _TOO_LONG.search(said):
         return f"The prompt is too long for {endpoint.model}: set context_tokens to the model's context, or below it."
+    if _NO_SIGHT.search(said):
+        return f"{endpoint.model} cannot see pictures: choose a model that can, or switch off the setting vision."
     if status in (404, 405) or 300 <= status < 400:
         instead = ", or use the provider compatible" if endpoint.provider.name == "openai" else ""
         return f"{who} has no such API or model (HTTP {status}): check the address and the model's name{instead}."

@@ -106,9 +106,10 @@ class Endpoint:
 
 
 def locate(provider_name: str, model: str, settings: ModelSettings) -> Endpoint:
-    if provider_name not in PROVIDERS:
-        raise ModelError(f"There is no provider {provider_name!r}: choose local, {', '.join(PROVIDERS)}.")
     provider = PROVIDERS[provider_name]
+    if not model.strip():
+        example = f"{provider.name}:{provider.suggestion or 'NAME'}"
+        raise ModelError(f"The provider {provider.name} needs a model's name: write it as {example}.")
     address = _checked(settings.base_url or _own_address(provider, settings), provider)
     key = _key(provider, settings)
     if not key and address == provider.address:

@@ -45,7 +45,8 @@ async def ask(endpoint: Endpoint, call: Call, options: Mapping[str, Any]) -> Ans
 
 
 def _input(call: Call) -> list[Any]:
-    items: list[Any] = [{"role": message.role, "content": message.text} for message in call.messages]
+    # The type is optional for OpenAI, but llama.cpp refuses an assistant's message without it.
+    items: list[Any] = [{"type": "message", "role": message.role, "content": message.text} for message in call.messages]
     if call.jpeg:
         items[-1]["content"] = [
             {"type": "input_text", "text": call.messages[-1].text},

@@ -57,6 +57,7 @@ async def test_an_unknown_model(serve, provider, remedy):
         ("openai", Raw(404, "404 page not found"), "provider compatible"),
         ("compatible", error(400, "the request exceeds the available context size"), "context_tokens"),
         ("compatible", error(400, f"Bad.\n\x1b[2JYour header was {KEY}. Sorry!"), "refused the request"),
+        ("compatible", error(500, "image input is not supported"), "cannot see pictures"),
         ("compatible", error(200, "Upstream is down."), "Upstream is down"),
         ("compatible", Raw(502, "<html>Bad gateway</html>"), "failed (HTTP 502)"),
         ("cohere", Raw(200, {"finish_reason": "ERROR", "message": {}}), "ended with ERROR"),

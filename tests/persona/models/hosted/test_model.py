@@ -25,10 +25,8 @@ async def test_every_provider_answers(serve, provider):
     assert await model.complete(ASK) == Completion("sure, 1pm", tokens=25)
     [seen] = server.requests
     assert seen.path == {"openai": "/v1/responses", "cohere": "/v2/chat"}.get(provider, "/v1/chat/completions")
-    assert (seen.body.get("messages") or seen.body["input"]) == [
-        {"role": "system", "content": "You are Sam."},
-        {"role": "user", "content": "lunch?"},
-    ]
+    sent = [(message["role"], message["content"]) for message in seen.body.get("messages") or seen.body["input"]]
+    assert sent == [("system", "You are Sam."), ("user", "lunch?")]
     assert (seen.body.get("max_tokens") or seen.body["max_output_tokens"]) == 40
     assert None not in seen.body.values()
     assert ("seed" in seen.body) == (provider not in ("openai", "gemini"))

@@ -89,6 +89,11 @@ def test_a_key_that_was_pasted_wrongly_is_not_quoted():
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_provider_without_a_model():
+    with pytest.raises(ModelError, match="write it as ollama:llama"):
+        open_hosted("ollama", "", Settings())
+
+
 def test_the_context_is_a_setting():
     assert open_hosted("ollama", "test", Settings()).context == 4096
     assert open_hosted("ollama", "test", Settings(context_tokens=8000)).context == 8000

@@ -1,12 +1,11 @@
 """The one way that text enters the store."""
 
-import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from memory.database import Database
+from memory.identity import SAME_CONTENT, Entry, Identities
 from memory.secrets import mask
 from memory.values import Author, Chat, Kind, Said, Scope, StoreError
 
@@ -18,11 +17,18 @@ DEPENDANTS = """
 """
 """Starts a query: `dependants` holds the JSON list `:refs` and all that was derived from them."""
 
+FORGOTTEN = -1
+_ROWS_PER_STATEMENT = 1000
+
 
 class Writer:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._salt: bytes = database.value("SELECT value FROM meta WHERE key = 'salt'")
+
+    @property
+    def identities(self) -> Identities:
+        """Made anew each time, since restoring an export replaces the salt."""
+        return Identities(self._db.value("SELECT value FROM meta WHERE key = 'salt'"))
 
     def add_messages(
         self, chat: Chat, messages: Iterable[Said], *, public: bool = False, style: bool = False
@@ -31,21 +37,42 @@ class Writer:
 
         `style` says that the owner's messages among these were written to a person, not to the bot.
         """
-        repeats: Counter[bytes] = Counter()
-        refs = []
+        entries = list(self.identities.entries(messages, live=chat.live))
         with self._db.transaction():
-            for said in messages:
-                content = self._hash(said.id) if said.id else self._hash(said.time, said.sender.name, said.text)
-                repeats[content] += said.id is None
-                identity = self._hash(content, repeats[content])
-                if self._db.value("SELECT 1 FROM forgotten WHERE chat_id = ? AND identity = ?", [chat.id, identity]):
-                    continue
-                ref = self._insert(
-                    "message", chat.id, "public" if public else "chat", said.author, said.sender.name, said.text,
-                    said.time, said.id, identity, style and said.author == "owner",
-                )  # fmt: skip
-                if ref:
-                    refs.append(ref)
+            new = [entry for entry, ref in zip(entries, self.known(chat, entries), strict=True) if not ref]
+            return self.add_entries(chat, new, public=public, style=style)
+
+    def known(self, chat: Chat, entries: Sequence[Entry]) -> list[int]:
+        """For each of a run of messages: its ref if it is stored, `FORGOTTEN`, or 0 if it is new."""
+        sql = (
+            f"SELECT coalesce((SELECT ref FROM items WHERE chat_id = :chat AND {SAME_CONTENT}), "
+            f"(SELECT {FORGOTTEN} FROM forgotten WHERE chat_id = :chat AND {SAME_CONTENT}), "
+            "(SELECT ref FROM items WHERE :at AND :id IS NOT NULL AND chat_id = :chat AND at = :at "
+            "AND source_id = :id), 0)"
+        )
+        refs = [
+            self._db.value(sql, {**entry.content_range, "chat": chat.id, "at": entry.at, "id": entry.said.id})
+            for entry in entries
+        ]
+        # An undated message is identified with the one before it, so a known one vouches for that one too.
+        for index, entry in enumerate(entries[:-1]):
+            if not (refs[index] or chat.live or entry.at or entry.said.id) and refs[index + 1]:
+                refs[index] = FORGOTTEN
+        return refs
+
+    def add_entries(self, chat: Chat, entries: Sequence[Entry], *, public: bool, style: bool) -> list[int]:
+        """Store messages that are not `known`."""
+        scope = "public" if public else "chat"
+        refs: list[int] = []
+        # The keyword index writes itself out after each statement, so one statement takes many rows.
+        for start in range(0, len(entries), _ROWS_PER_STATEMENT):
+            batch = entries[start : start + _ROWS_PER_STATEMENT]
+            values: list[object] = []
+            for said, text, at, identity in batch:
+                values += ("message", chat.id, scope, said.author, said.sender.name, text)
+                values += (said.time and said.time.isoformat(), at, said.id, identity)
+                values.append(int(style and said.author == "owner"))
+            refs += self._insert_rows(len(batch), values)
         return refs
 
     def add_reply(self, chat: Chat, bubbles: Sequence[Said], turn: Sequence[int], sources: Sequence[int]) -> list[int]:
@@ -98,18 +125,18 @@ class Writer:
         sender: str,
         text: str,
         time: datetime | None,
-        source_id: str | None = None,
-        identity: bytes | None = None,
-        style: bool = False,
     ) -> int:
-        """The new ref, or 0 for a duplicate."""
         dated = (time.isoformat(), time.timestamp()) if time else (None, 0)
-        cursor = self._db.execute(
+        return self._insert_rows(1, [kind, chat_id, scope, author, sender, mask(text), *dated, None, None, 0])[0]
+
+    def _insert_rows(self, count: int, values: Sequence[object]) -> list[int]:
+        rows = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * count)
+        refs = self._db.column(
             "INSERT INTO items (kind, chat_id, scope, author, sender, text, time, at, source_id, identity, style) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            [kind, chat_id, scope, author, sender, mask(text), *dated, source_id, identity, style],
+            f"VALUES {rows} ON CONFLICT DO NOTHING RETURNING ref",
+            values,
         )
-        return (cursor.rowcount and cursor.lastrowid) or 0
+        return sorted(refs)
 
     def _existing(self, refs: Iterable[int]) -> list[tuple[int | None, Scope, str | None]]:
         return self._db.execute(
@@ -119,6 +146,3 @@ class Writer:
 
     def _cite(self, ref: int, sources: Iterable[int]) -> None:
         self._db.connection.executemany("INSERT INTO sources VALUES (?, ?)", [(ref, source) for source in sources])
-
-    def _hash(self, *parts: object) -> bytes:
-        return hashlib.blake2b("\0".join(map(str, parts)).encode(), key=self._salt, digest_size=12).digest()

@@ -1,3 +1,145 @@
+"""`persona import`."""
+
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from adapters.cli.session import Demo, can_ask, console, note, open_persona
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from persona import Persona
+    from persona.importing import FormatReport, ImportReport
+
 app = typer.Typer()
+
+SENDERS_OFFERED = 30
+
+
+class Order(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, zips or folders.", readable=False)],
+    me: Annotated[
+        list[str] | None, typer.Option("--me", metavar="NAME", help="Your name in the export. Repeat it for each app.")
+    ] = None,
+    public: Annotated[bool, typer.Option("--public", help="Let everyone who talks to the bot be told this.")] = False,
+    no_index: Annotated[bool, typer.Option("--no-index", help="Leave indexing by meaning for later.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be imported; store nothing.")] = False,
+    date_order: Annotated[Order | None, typer.Option(help="How to read a date such as 01/02/03.")] = None,
+    demo: Demo = False,
+) -> None:
+    """Read chat exports.
+
+    WhatsApp (text or zip), Telegram (JSON or HTML), Discord (DiscordChatExporter's JSON or CSV, or the data package),
+    Messenger and Instagram (JSON), Slack, iMessage (chat.db), SMS Backup & Restore, signal-export, CSV or JSON Lines
+    with a sender and a text, `Name: text` transcripts, and what `persona export` wrote.
+    """
+    with open_persona(demo, create=True) as persona:
+        with _progress() as bar:
+            task = bar.add_task("Reading", total=None)
+
+            def advance(step: str, count: int) -> None:
+                if step != bar.tasks[0].description:
+                    bar.reset(task, description=step)
+                bar.advance(task, count)
+
+            def ask(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
+                bar.stop()
+                chosen = _pick(file, senders)
+                bar.start()
+                return chosen
+
+            report = persona.import_exports(
+                paths,
+                me=me,
+                public=public,
+                dry_run=dry_run,
+                date_order=date_order and date_order.value,
+                ask=ask if can_ask() else None,
+                progress=advance,
+            )
+        _show(report, dry_run)
+        if not (dry_run or no_index):
+            _index(persona)
+    if report.failures:
+        raise typer.Exit(1)
+
+
+def _progress() -> "Progress":
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    return Progress(*columns, console=console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
+    out = console(stderr=True)
+    out.print(f"Which of these is you in {_printable(file)}?")
+    for number, (name, count) in enumerate(senders[:SENDERS_OFFERED], 1):
+        out.print(f"{number:>3}  {_printable(name)} ({count:,} message{'s' * (count != 1)})")
+    out.print("  0  none of them")
+    choices = {name.casefold(): index for index, (name, _) in enumerate(senders)}
+    choices |= {str(index + 1): index for index in range(len(senders))}
+    while (answer := typer.prompt("Number or name", err=True).strip().casefold()) not in {*choices, "0"}:
+        out.print("That is not in the list.")
+    return choices.get(answer)
+
+
+def _show(report: "ImportReport", dry_run: bool) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Format", overflow="fold")
+    for heading in ("Chats", "Messages", "Yours", "New", "Secrets\nmasked"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Dates", min_width=10)
+    table.add_column("Skipped", overflow="fold")
+    for row in report.formats:
+        counts = (f"{count:,}" for count in (row.chats, row.messages, row.mine, row.new, row.secrets))
+        skipped = "\n".join(f"{count:,} {reason}" for reason, count in row.skipped.most_common())
+        table.add_row(row.format, *counts, _dates(row), skipped or "-")
+    console().print(table)
+    if report.owner:
+        note(f"You are {' and '.join(map(repr, report.owner))} here. If not, import again with --me NAME.")
+    for text in report.notes:
+        note(_printable(text))
+    for text in report.failures:
+        console(stderr=True).print(_printable(text), style="red", soft_wrap=True)
+    if dry_run:
+        note("This was a dry run: nothing was stored.")
+
+
+def _dates(row: "FormatReport") -> str:
+    return "-" if not row.first else str(row.first) if row.first == row.last else f"{row.first} to {row.last}"
+
+
+def _index(persona: "Persona") -> None:
+    from persona.errors import PersonaError
+
+    safe = "The messages are stored and can be found by keyword; indexing goes on with the next chat or import."
+    try:
+        with _progress() as bar:
+            task = bar.add_task("Indexing", total=None)
+            persona.memory.index_pending(lambda done, total: bar.update(task, completed=done, total=total))
+    except KeyboardInterrupt:
+        note(f"Indexing was interrupted. {safe}")
+        raise typer.Exit(130) from None
+    except (PersonaError, OSError) as error:
+        note(f"{error} {safe}")
+
+
+def _printable(text: str) -> str:
+    """Names come from other people, and must not steer the terminal."""
+    return "".join("\ufffd" if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)

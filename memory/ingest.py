@@ -1,0 +1,243 @@
+"""Merges exported chats into the store."""
+
+import json
+import sqlite3
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from memory.identity import CONTENT_BYTES, SAME_CONTENT, Entry
+from memory.memory import Memory
+from memory.overlap import find_copy
+from memory.secrets import count_masks
+from memory.values import Account, Chat, ChatKind, Said
+
+BATCH = 1000
+MESSAGES_PER_TRANSACTION = 100_000
+# Longer than the longest sleep of a writer that waits for the lock.
+PAUSE_SECONDS = 0.15
+BOT_REPLY_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Exported:
+    """One chat of an export."""
+
+    platform: str
+    key: str | None
+    name: str
+    kind: ChatKind
+    peer: Account | None
+    messages: Callable[[], Iterable[Said]]
+    """Gives them oldest first, each time it is called."""
+    dates: str | None = None
+    """Where day and month could have been swapped: whether their order is 'certain' or 'assumed'."""
+
+
+class Ingest:
+    """Stores one file's chats, all or nothing. Use it in a `with`.
+
+    A huge file is committed in parts, so that a running bot can write in between; a failure takes them back.
+    """
+
+    def __init__(self, memory: Memory, *, public: bool, dry_run: bool, progress: Callable[[int], None]) -> None:
+        self._memory, self._db, self._write = memory, memory.database, memory.write
+        self._public, self._progress = public, progress
+        self.counts: Counter[str] = Counter()
+        """`new`, `mine`, `secrets`, `by the bot`, `corrected` and `shared`."""
+        self._keep = not dry_run
+        self._earlier = [chat for chat in memory.people.chats() if not chat.live]
+        self._made: list[int] = []
+        self._added: list[tuple[int, int]] = []
+        self._committed: list[tuple[int, int]] = []
+        self._uncommitted = 0
+
+    def __enter__(self) -> "Ingest":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None:
+                self._db.connection.commit()
+        except BaseException:
+            self._take_back()
+            raise
+        if error:
+            self._take_back()
+
+    def add(self, exported: Exported) -> None:
+        chat, exported = self._find(exported)
+        is_new = chat is None
+        if self._keep:
+            self._begin()
+            chat = self._open(chat, exported)
+        edited = self._forgotten_ids(chat) if chat else set()
+        entries = self._not_by_the_bot(exported)
+        while batch := list(islice(entries, BATCH)):
+            if self._keep:
+                self._begin()
+            refs = [0] * len(batch) if is_new or not chat else self._write.known(chat, batch)
+            pairs = list(zip(batch, refs, strict=True))
+            new = [entry for entry, ref in pairs if not ref and entry.identity[CONTENT_BYTES:] not in edited]
+            self.counts["new"] += len(new)
+            self.counts["mine"] += sum(entry.said.author == "owner" for entry in batch)
+            self.counts["secrets"] += sum(count_masks(entry.text) for entry in batch)
+            if self._keep and chat:
+                self._correct(pairs)
+                if added := self._write.add_entries(chat, new, public=self._public, style=True):
+                    self._added.append((added[0], added[-1]))
+                self._let_others_write(len(batch))
+            self._progress(len(batch))
+
+    def remember_owner(self, accounts: Iterable[Account]) -> None:
+        if self._keep:
+            self._begin()
+            rows = [(account.platform, account.key or "", account.name) for account in accounts]
+            self._db.connection.executemany("INSERT OR IGNORE INTO owner_names VALUES (?, ?, ?)", rows)
+
+    def _find(self, exported: Exported) -> tuple[Chat | None, Exported]:
+        """The stored chat that this one continues. Two chats of one file are never the same one."""
+        chats = [chat for chat in self._earlier if chat.platform == exported.platform]
+        found = next((chat for chat in chats if exported.key and chat.key == exported.key), None)
+        chats = [chat for chat in chats if not (exported.key and chat.key)]
+        found = found or find_copy(self._db, self._entries(exported), exported.name, chats)
+        if not found and exported.dates:
+            swapped = replace(exported, messages=lambda: map(_swap_day_and_month, original.messages()))
+            original = exported
+            if found := find_copy(self._db, self._entries(swapped), exported.name, chats):
+                if exported.dates == "assumed" or not self._keep:
+                    exported = swapped
+                else:
+                    self._correct_dates(found, self._entries(swapped), self._entries(exported))
+        if found:
+            self._earlier.remove(found)
+        return found, exported
+
+    def _open(self, chat: Chat | None, exported: Exported) -> Chat:
+        people = self._memory.people
+        if chat is None:
+            known = exported.key and self._db.value(
+                "SELECT id FROM chats WHERE platform = ? AND key = ? AND NOT live", [exported.platform, exported.key]
+            )
+            chat = people.open_chat(
+                exported.platform, exported.key, exported.name, exported.kind, live=False, peer=exported.peer
+            )
+            self._made += [] if known else [chat.id]
+            return chat
+        # Once more people have been seen in a chat, a later export in which only two speak does not make it private.
+        kind = "group" if chat.kind == "group" else exported.kind
+        name = chat.name if kind != exported.kind else exported.name
+        self._db.execute(
+            "UPDATE chats SET name = ?, kind = ?, key = coalesce(key, ?) WHERE id = ?",
+            [name, kind, exported.key, chat.id],
+        )
+        if kind == "direct" and exported.peer:
+            self._set_peer(chat, exported.peer)
+        return people.chat(chat.id)
+
+    def _set_peer(self, chat: Chat, peer: Account) -> None:
+        """A renamed contact stays the same contact, with their pairings."""
+        row = self._db.execute(
+            "SELECT accounts.id, accounts.name, contact_id, accounts.key "
+            "FROM chats JOIN accounts ON accounts.id = peer WHERE chats.id = ?",
+            [chat.id],
+        ).fetchone()
+        if row is None or (peer.key and peer.key != row[3]):
+            account = self._memory.people.account(peer, chat.id)
+            self._db.execute("UPDATE chats SET peer = ? WHERE id = ?", [account, chat.id])
+        else:
+            self._db.execute("UPDATE OR IGNORE accounts SET name = ? WHERE id = ?", [peer.name, row[0]])
+            self._db.execute("UPDATE contacts SET name = ? WHERE id = ? AND name = ?", [peer.name, row[2], row[1]])
+
+    def _entries(self, exported: Exported) -> Iterator[Entry]:
+        yield from self._write.identities.entries(exported.messages())
+
+    def _not_by_the_bot(self, exported: Exported) -> Iterator[Entry]:
+        """What the bot sent from the owner's account looks like the owner's own words in an export."""
+        peer = exported.peer.key if exported.peer else None
+        live = self._db.column(
+            "SELECT chats.id FROM chats LEFT JOIN accounts ON accounts.id = peer WHERE live AND chats.platform = ? "
+            "AND CASE ? WHEN 'group' THEN kind = 'group' ELSE kind = 'direct' AND (? IS NULL OR accounts.key = ?) END",
+            [exported.platform, exported.kind, peer, peer],
+        )
+        sent: dict[str, list[float]] = defaultdict(list)
+        for text, at in self._db.execute(
+            "SELECT text, at FROM items WHERE author = 'bot' AND kind = 'message' "
+            "AND chat_id IN (SELECT value FROM json_each(?))",
+            [json.dumps(live)],
+        ):
+            sent[text.strip()].append(at)
+        for entry in self._entries(exported):
+            times = sent.get(entry.text.strip(), []) if sent else []
+            if times and (exported.kind == "group" or entry.said.author == "owner"):
+                if any(abs(at - entry.at) <= BOT_REPLY_SECONDS for at in times):
+                    self.counts["by the bot"] += 1
+                    continue
+            yield entry
+
+    def _forgotten_ids(self, chat: Chat) -> set[bytes]:
+        identities = self._db.column("SELECT identity FROM forgotten WHERE chat_id = ?", [chat.id])
+        return {identity[CONTENT_BYTES:] for identity in identities} - {b""}
+
+    def _correct(self, pairs: Sequence[tuple[Entry, int]]) -> None:
+        """Importing again puts right a wrong `--me`, and publishes with `--public`."""
+        for author in ("owner", "contact"):
+            if refs := [ref for entry, ref in pairs if ref > 0 and entry.said.author == author]:
+                listed = "ref IN (SELECT value FROM json_each(:refs))"
+                values = {"refs": json.dumps(refs), "author": author}
+                self.counts["corrected"] += self._db.execute(
+                    "UPDATE items SET author = :author, style = :author = 'owner' "
+                    f"WHERE {listed} AND author NOT IN (:author, 'bot')",
+                    values,
+                ).rowcount
+                if self._public:
+                    self.counts["shared"] += self._db.execute(
+                        f"UPDATE items SET scope = 'public' WHERE {listed} AND scope = 'chat'", values
+                    ).rowcount
+
+    def _correct_dates(self, chat: Chat, wrong: Iterable[Entry], right: Iterable[Entry]) -> None:
+        """An earlier import had to assume the order of day and month, and this one knows better."""
+        self._begin()
+        where = f"WHERE chat_id = :chat AND {SAME_CONTENT}"
+        for old, new in zip(wrong, right, strict=True):
+            if old.at != new.at and new.said.time:
+                values = {**old.content_range, "chat": chat.id, "new": new.identity}
+                values |= {"time": new.said.time.isoformat(), "at": new.at}
+                self._db.execute(f"UPDATE OR IGNORE forgotten SET identity = :new {where}", values)
+                self.counts["redated"] += self._db.execute(
+                    f"UPDATE OR IGNORE items SET identity = :new, time = :time, at = :at {where}", values
+                ).rowcount
+
+    def _begin(self) -> None:
+        if not self._db.connection.in_transaction:
+            self._db.execute("BEGIN IMMEDIATE")
+
+    def _let_others_write(self, written: int) -> None:
+        self._uncommitted += written
+        if self._uncommitted >= MESSAGES_PER_TRANSACTION:
+            self._db.connection.commit()
+            self._uncommitted = 0
+            self._committed = list(self._added)
+            time.sleep(PAUSE_SECONDS)
+
+    def _take_back(self) -> None:
+        self._db.connection.rollback()
+        # On a full disk even this can fail. What stays is then a sound start, which the next import completes.
+        with suppress(sqlite3.OperationalError):
+            for first, last in self._committed:
+                self._db.execute("DELETE FROM items WHERE ref BETWEEN ? AND ?", [first, last])
+
+
+def owner_accounts(memory: Memory) -> list[Account]:
+    """Who the owner was in earlier imports."""
+    rows = memory.database.execute("SELECT platform, name, key FROM owner_names")
+    return [Account(platform, name, key or None) for platform, name, key in rows]
+
+
+def _swap_day_and_month(said: Said) -> Said:
+    if said.time is None or said.time.day > 12:
+        return said
+    return replace(said, time=said.time.replace(day=said.time.month, month=said.time.day))

@@ -1,0 +1,82 @@
+"""Finds the stored chat of which an export is an earlier or a later copy, by the messages that they share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from memory.database import Database
+from memory.identity import SAME_CONTENT, Entry
+from memory.values import Chat
+
+PLENTY = 10
+"""This many shared messages are no coincidence."""
+
+_HOLDERS = (
+    f"SELECT chat_id, at, ref FROM items WHERE {SAME_CONTENT} "
+    f"UNION ALL SELECT chat_id, NULL, NULL FROM forgotten WHERE {SAME_CONTENT}"
+)
+
+
+@dataclass
+class _Shared:
+    """What an export has in common with one chat."""
+
+    first: int
+    last: int = 0
+    """Positions in the export."""
+    count: int = 0
+    stored: int = 0
+    """Those that have not been forgotten."""
+    with_contact: bool = False
+    earliest: tuple[float, int] | None = None
+    latest: tuple[float, int] | None = None
+
+
+def find_copy(database: Database, entries: Iterable[Entry], name: str, candidates: Iterable[Chat]) -> Chat | None:
+    """The one of `candidates` that holds the same conversation as `entries`, if any does."""
+    chats = {chat.id: chat for chat in candidates}
+    if not chats:
+        return None
+    found: dict[int, _Shared] = {}
+    total = 0
+    for position, entry in enumerate(entries):
+        total += 1
+        for chat_id, at, ref in database.execute(_HOLDERS, entry.content_range):
+            if chat_id in chats:
+                shared = found.setdefault(chat_id, _Shared(position))
+                shared.last = position
+                shared.count += 1
+                shared.with_contact |= entry.said.author == "contact"
+                if ref:
+                    shared.stored += 1
+                    shared.earliest = min(shared.earliest or (at, ref), (at, ref))
+                    shared.latest = max(shared.latest or (at, ref), (at, ref))
+    for chat_id, shared in sorted(found.items(), key=lambda pair: -pair[1].count):
+        if _is_copy(database, chats[chat_id], shared, total, chats[chat_id].name == name):
+            return chats[chat_id]
+    return None
+
+
+def _is_copy(database: Database, chat: Chat, shared: _Shared, total: int, same_name: bool) -> bool:
+    """Copies agree wherever both have messages. A greeting sent to two friends at once does not make them one."""
+    if shared.count == total and (same_name or shared.with_contact or total > 1):
+        return True
+    needed = (1 if same_name else 3) if shared.with_contact else (2 if same_name else PLENTY)
+    before, between, after = _stored_around(database, chat, shared)
+    gaps = (shared.last - shared.first + 1 - shared.count, between - shared.stored)
+    # Messages get deleted and edited, so with plenty of evidence only gaps on both sides disagree.
+    conflicts = min(gaps) if shared.count >= PLENTY else max(gaps)
+    conflicts += min(shared.first, before) + min(total - 1 - shared.last, after)
+    begins_with_it = same_name and not (shared.first or before or after)
+    return (shared.count >= needed or begins_with_it) and conflicts * (4 if same_name else PLENTY) <= shared.count
+
+
+def _stored_around(database: Database, chat: Chat, shared: _Shared) -> tuple[int, int, int]:
+    """How many of the chat's messages lie before, among and after the shared ones."""
+    if shared.earliest is None or shared.latest is None:
+        return 0, 0, 0
+    before, after, total = database.execute(
+        "SELECT sum((at, ref) < (?, ?)), sum((at, ref) > (?, ?)), count(*) "
+        "FROM items WHERE chat_id = ? AND kind = 'message'",
+        [*shared.earliest, *shared.latest, chat.id],
+    ).fetchone()
+    return before, total - before - after, after

@@ -1,0 +1,147 @@
+"""Rows with named columns, as CSV and JSON Lines both have."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime, time, timedelta, timezone
+from functools import cache
+from typing import Any
+
+from persona.importing import dates
+from persona.importing.locales import day_periods, hour_of_day
+from persona.importing.owner import GENERIC
+from persona.importing.source import Source
+from persona.importing.values import ME, DateOrder, Found, Message, Skip, Thread, Unreadable
+from persona.resources import lines
+
+Row = Mapping[str, Any]
+"""Cells by their role: `sender`, `text`, `time`, `date`, `chat`, `chat_id`, `id` or `mine`."""
+Rows = Callable[[], Iterable[tuple[int, Row]]]
+"""Gives the rows with their line numbers, each time it is called."""
+
+_NAMES = {role: names.split() for role, names in (line.split(":") for line in lines("importing/columns.txt"))}
+_CLOCK = re.compile(
+    r"(?:(?<![\d.:+-])|(?<=\d-)(?=\d\d?:\d\d))(?:(?P<before>[ap]m)\s*)?(?P<hour>\d\d?)[:h](?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?\s*(?P<after>[ap]\.?\s?m\b\.?)?"
+    r"\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[+-]\d\d?(?::?\d\d)?(?![\d/.-]))?",
+    re.IGNORECASE,
+)
+_DOTTED_CLOCK = re.compile(r"(?<=\d{2}[ ,T]) ?(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_YES = {"1", "true", "yes", "sent", "outgoing", "out"}
+
+
+@cache
+def roles(columns: tuple[str, ...]) -> dict[str, str]:
+    """The column that plays each role. Empty unless there are a sender and a text."""
+    plain = {re.sub(r"[\W_]", "", column).casefold(): column for column in reversed(columns)}
+    found = {role: next((plain[name] for name in names if name in plain), None) for role, names in _NAMES.items()}
+    chosen = {role: column for role, column in found.items() if column is not None}
+    return chosen if "text" in chosen and ("sender" in chosen or "mine" in chosen) else {}
+
+
+def messages(source: Source, rows: Rows) -> Iterator[Found]:
+    threads: dict[tuple[str, str], Thread] = {}
+    settled: dates.Settled | None = None
+    for number, row in rows():
+        if row.get("text") in (None, ""):
+            yield Skip.EMPTY
+            continue
+        mine = _cell(row.get("mine")).casefold() in _YES
+        sender = _cell(row.get("sender"))
+        if not (mine or sender or "mine" in row):
+            yield Skip.SYSTEM
+            continue
+        chat = (_cell(row.get("chat")), _cell(row.get("chat_id")))
+        if chat not in threads:
+            threads[chat] = Thread(GENERIC, chat[0] or chat[1])
+        thread, stamp = threads[chat], _stamp(row)
+        moment = _standard_time(stamp)
+        if stamp and not moment:
+            if settled is None:
+                settled = _settle(rows, source.date_order)
+                yield from filter(None, [settled.note])
+            thread.dates = "assumed" if settled.note else "certain"
+            if not (moment := _spelled_time(stamp, settled)):
+                raise Unreadable(f"has {stamp[:40]!r} for a time on line {number}: write it like 2024-12-31 18:30")
+        if "mine" in row:
+            thread.owner_key = ME
+        sender = ME if mine else sender or thread.name or "Them"
+        yield Message(thread, sender, _text(row["text"]), moment, _cell(row.get("id")) or None, ME if mine else None)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        value = value.get("name") or value.get("username") or value.get("id")
+    return "" if value is None else str(value).strip()
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "".join(map(_text, value))
+    return _text(value.get("text", "")) if isinstance(value, dict) else str(value)
+
+
+def _stamp(row: Row) -> str:
+    """Date and time may stand in two columns."""
+    day, clock = _cell(row.get("date")), _cell(row.get("time"))
+    if day and clock and len(re.findall(r"\d+", _split(clock)[0])) < 2 and not _NUMBER.fullmatch(clock):
+        return f"{day} {clock}"
+    return clock or day
+
+
+def _standard_time(stamp: str) -> datetime | None:
+    """ISO 8601, a spreadsheet's day number, or the time since 1970 in seconds or any thousandth of them."""
+    try:
+        if not _NUMBER.fullmatch(stamp) or (len(stamp) == 8 and stamp.isdigit()):
+            return datetime.fromisoformat(stamp) if not re.search(r"[ T]\d\d\.\d", stamp) else None
+        if re.fullmatch(r"(19|20)\d{12}", stamp):
+            return datetime.strptime(stamp, "%Y%m%d%H%M%S")
+        number = float(stamp.replace(",", "."))
+        if 20_000 < number < 80_000:
+            return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+        while number > 1e11:
+            number /= 1000
+        return datetime.fromtimestamp(number, UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _split(stamp: str) -> tuple[str, re.Match[str] | None]:
+    """The date's part, and the clock's."""
+    stamp = (
+        stamp if ":" in stamp else _DOTTED_CLOCK.sub(lambda dots: " " + ":".join(filter(None, dots.groups())), stamp)
+    )
+    clock = _CLOCK.search(stamp)
+    return (f"{stamp[: clock.start()]} {stamp[clock.end() :]}" if clock else stamp).strip(" ,T-"), clock
+
+
+def _settle(rows: Rows, wanted: DateOrder | None) -> dates.Settled:
+    spellings: list[str] = []
+    twelve_hours = False
+    for _, row in rows():
+        if (stamp := _stamp(row)) and not _standard_time(stamp):
+            day, clock = _split(stamp)
+            twelve_hours |= bool(clock and clock["after"])
+            if spellings[-1:] != [day]:
+                spellings.append(day)
+    usual: list[DateOrder] = ["dmy"] if "." in spellings[0] else ["mdy", "dmy"] if twelve_hours else ["dmy", "mdy"]
+    return dates.settle(spellings, wanted, usual, in_order=False)
+
+
+def _spelled_time(stamp: str, settled: dates.Settled) -> datetime | None:
+    spelling, clock = _split(stamp)
+    if not (day := settled.days.get(spelling)):
+        return None
+    if not clock:
+        return datetime.combine(day, time())
+    period = clock["before"] or clock["after"] or ""
+    zone = UTC if clock["utc"] else None
+    if offset := re.fullmatch(r"([+-])(\d\d?):?(\d\d)?", clock["offset"] or ""):
+        zone = timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    hour = hour_of_day(int(clock["hour"]), day_periods([period])[period])
+    fraction = int((clock["fraction"] or "").ljust(6, "0")[:6])
+    try:
+        return datetime.combine(day, time(hour, int(clock["minute"]), int(clock["second"] or 0), fraction), zone)
+    except ValueError:
+        return None

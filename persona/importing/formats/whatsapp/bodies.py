@@ -1,0 +1,106 @@
+"""Tells what someone typed from what WhatsApp wrote in their name."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+
+from persona.importing.values import Skip
+from persona.resources import read
+
+LRM, RLM = "\u200e", "\u200f"
+
+_WORDS = tomllib.loads(read("importing/whatsapp.toml"))
+_OMITTED, _EDITED, _ATTACHED, _GONE = (
+    re.compile("|".join(_WORDS[kind].split()), re.IGNORECASE) for kind in ("omitted", "edited", "attached", "gone")
+)
+_SENTENCES = {
+    line.casefold(): reason
+    for kind, reason in (("deleted", Skip.DELETED), ("system", Skip.SYSTEM))
+    for line in _WORDS[kind].strip().split("\n")
+}
+_LONGEST_SENTENCE = max(map(len, _SENTENCES)) + 3
+_BRACKETED = re.compile(r"<([^<>\n]{3,90})>")
+_TRAILING = re.compile(r"\s?[\u200e\u200f]?<([^<>\n]{3,90})>$")
+_FILE = r"(?P<file>[^\n<>/]{1,200}\.[A-Za-z][A-Za-z0-9]{1,5})"
+_ATTACHMENT = re.compile(rf"{_FILE} [(（<](?P<words>[^()\n\d]{{2,40}})[)）>]")
+_FILE_LINE = re.compile(rf"{_FILE}(?: • .*)?")
+_IOS_ATTACHMENT = re.compile(rf"<[^<>:：]+[:：] ?{_FILE}>")
+_CAMERA_NAME = re.compile(r"[A-Z]{3}-\d{8}-WA\d+")
+_PLACE = re.compile(r"[^\n]{1,200}: https?://(?:maps\.google\.com/\?q=-?\d+\.\d+,-?\d+\.\d+|foursquare\.com/v/\w+)")
+_POLL = re.compile(r"[^\sa-z:]{2,20}\s?:\n.+(?:\n[^\sa-z:]{2,20}\s?: .+ \(.*\d.*\))+\s*")
+_MENTION = re.compile("@\u2068(.*?)\u2069")
+
+
+def attached_file(body: str) -> str | None:
+    found = _IOS_ATTACHMENT.search(body) or _ATTACHMENT.match(body.lstrip(LRM + RLM))
+    return found["file"] if found else None
+
+
+def is_known_placeholder(body: str) -> bool:
+    """Whether a line shows that the word lists know the file's language."""
+    found = _BRACKETED.fullmatch(body.strip())
+    return bool(found and _OMITTED.search(found[1])) or "end-to-end" in body
+
+
+@dataclass(frozen=True)
+class Bodies:
+    marks: str
+    """What iOS puts in front of generated text. Android has no such flag."""
+    known_language: bool
+    """If not, whatever has the shape of a placeholder is taken for one."""
+
+    def typed(self, body: str, flagged: bool) -> str | Skip:
+        """`flagged` says that the line began with a mark, as iOS media lines do."""
+        if body.endswith(">") and (edit := _TRAILING.search(body, max(0, len(body) - 100))) and edit.start():
+            marked = bool(self.marks) and edit[0].lstrip()[0] in self.marks and not _IOS_ATTACHMENT.search(edit[0])
+            if marked or self._generated(edit[1], _EDITED):
+                body = body[: edit.start()]
+        if not body.isascii():
+            body = _MENTION.sub(r"@\1", body)
+            if any(mark in body for mark in self.marks):
+                return self._marked(body, flagged)
+        return self._unmarked(body)
+
+    def _marked(self, body: str, flagged: bool) -> str | Skip:
+        if body[0] in self.marks:
+            return _SENTENCES.get(_sentence(body)) or (Skip.MEDIA if flagged else Skip.SYSTEM)
+        start = max(map(body.rfind, self.marks))
+        caption, tail = body[:start], body[start + 1 :]
+        if not tail or "\n" in tail or not (flagged or _GONE.search(tail) or _IOS_ATTACHMENT.fullmatch(tail)):
+            return self._unmarked(body)
+        caption = caption.rstrip(" " + self.marks)
+        return Skip.MEDIA if _FILE_LINE.fullmatch(caption) or not caption else caption
+
+    def _unmarked(self, body: str) -> str | Skip:
+        if not body or body == "null":
+            return Skip.MEDIA
+        if len(body) <= _LONGEST_SENTENCE and (reason := _SENTENCES.get(_sentence(body))):
+            return reason
+        first, _, rest = body.partition("\n")
+        if first.endswith((">", ")", "）")) and self._stands_for_a_file(first.lstrip(LRM + RLM)):
+            name, _, caption = rest.partition("\n")
+            is_name = _FILE_LINE.fullmatch(name) and "://" not in name or (name and first.startswith(f"{name}."))
+            return (caption if is_name else rest) or Skip.MEDIA
+        if ("://" in body and _PLACE.fullmatch(body.rpartition("\n")[2])) or (rest and _POLL.fullmatch(body)):
+            return Skip.MEDIA
+        return body
+
+    def _stands_for_a_file(self, line: str) -> bool:
+        if found := _BRACKETED.fullmatch(line):
+            return bool(_IOS_ATTACHMENT.fullmatch(line)) or self._generated(found[1], _OMITTED)
+        if found := _ATTACHMENT.fullmatch(line):
+            return bool(_CAMERA_NAME.match(line) or _ATTACHED.search(found["words"])) or not (
+                self.known_language or found["words"].isascii()
+            )
+        return False
+
+    def _generated(self, words: str, known: re.Pattern[str]) -> bool:
+        """People type `<3`, `<sigh>` and `<insert joke here>`. WhatsApp writes a sentence."""
+        several = " " in words or not words.isascii()
+        if several and known.search(words):
+            return True
+        return several and not self.known_language and words[0].isalpha() and not words[0].islower()
+
+
+def _sentence(body: str) -> str:
+    return body.strip(" .。।۔" + LRM + RLM).casefold()

@@ -1,0 +1,133 @@
+"""An import's steps: find the files, read them all, settle who the owner is, then store file by file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from memory import Account, Memory
+from memory.ingest import Exported, Ingest, owner_accounts
+from persona.errors import PersonaError
+from persona.importing.owner import Ask, Owners, accounts
+from persona.importing.reading import Reading, read_all
+from persona.importing.report import ImportReport
+from persona.importing.source import Source, walk
+from persona.importing.staging import StagedChat, StagedFile, Staging, storable
+from persona.importing.values import DateOrder, Skip, Unreadable
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+Progress = Callable[[str, int], None]
+"""Given the step, "Reading" or "Storing", and how many more entries it has been through."""
+
+_CHANGES = {
+    "corrected": "changed who the owner is in {:,} stored messages",
+    "shared": "made {:,} stored messages public",
+    "redated": "put day and month right in {:,} stored messages",
+}
+
+
+def import_exports(
+    memory: Memory,
+    paths: Paths,
+    *,
+    me: str | Sequence[str] | None = None,
+    public: bool = False,
+    dry_run: bool = False,
+    date_order: DateOrder | None = None,
+    ask: Ask | None = None,
+    progress: Progress = lambda step, count: None,
+) -> ImportReport:
+    """Import files, zips and folders. Raises `PersonaError` if none of them could be; else the report lists failures."""
+    report = ImportReport()
+    with ExitStack() as opened:
+        staging = opened.enter_context(closing(Staging()))
+        sources = _find(paths, opened, date_order)
+        reading = read_all(
+            [source for found in sources.values() for source in found], staging, partial(progress, "Reading")
+        )
+        _report_unknown(sources, reading, report)
+        owners = Owners([me] if isinstance(me, str) else me or [], owner_accounts(memory), ask)
+        owners.mark_plain_cases(reading.files)
+        for file in reading.files:
+            try:
+                owners.settle(file)
+            except Unreadable as error:
+                reading.failed[file.source] = str(error)
+        report.failures += [f"{source.label} {why}." for source, why in reading.failed.items()]
+        files = [file for file in reading.files if file.source not in reading.failed]
+        if not (reading.backups or any(file.chats or file.skipped for file in files)):
+            raise PersonaError("\n".join(report.failures) or "The export holds no messages: export the chat again.")
+        for file in files:
+            with Ingest(memory, public=public, dry_run=dry_run, progress=partial(progress, "Storing")) as ingest:
+                for chat in file.chats:
+                    ingest.add(_exported(chat, file, staging))
+                    ingest.remember_owner(accounts(chat))
+            _report_file(file, ingest, staging, report)
+    return report
+
+
+def _find(paths: Paths, opened: ExitStack, date_order: DateOrder | None) -> dict[Path, list[Source]]:
+    named = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    for path in named:
+        if not path.exists():
+            raise PersonaError(f"{path} does not exist: check the path, and put it in quotes if it has spaces.")
+        if not (path.is_file() or path.is_dir()):
+            raise PersonaError(f"{path} is not an ordinary file: save the export to a file and import that.")
+    return {path: walk(path, opened, date_order) for path in dict.fromkeys(named)}
+
+
+def _report_unknown(sources: dict[Path, list[Source]], reading: Reading, report: ImportReport) -> None:
+    """A file that was asked for by name has failed. Beside real exports, it is one of a download's many other files."""
+    for path, found in sources.items():
+        unknown = [source for source in found if source in reading.unknown]
+        if len(unknown) == len(found) == 1:
+            reading.failed[unknown[0]] = reading.unknown[unknown[0]]
+        elif len(unknown) == len(found):
+            report.failures.append(
+                f"{path} holds no chat export in a known format: `persona import --help` lists those that can be read."
+            )
+        elif len(unknown) > 5:
+            names = ", ".join(source.name for source in unknown[:5])
+            report.notes.append(f"{path} has {len(unknown):,} other files that are no chat exports, such as {names}.")
+        else:
+            report.notes += [f"{source.label} {reading.unknown[source]}." for source in unknown]
+
+
+def _exported(chat: StagedChat, file: StagedFile, staging: Staging) -> Exported:
+    thread = chat.thread
+    others = {key or name: (name, key) for name, key in chat.senders if (name, key) not in chat.owner}
+    people = thread.members | {name for name, _ in chat.senders}
+    group = thread.group if thread.group is not None else len(people) > 2 and len(thread.members) > 2
+    group = group or len(others) > 1
+    name, key, peer = thread.name, thread.key, None
+    if not group:
+        silent = thread.members - {name for name, _ in chat.owner}
+        other = thread.other or (min(silent) if len(silent) == 1 else name or file.source.place.stem)
+        other, other_key = next(iter(others.values()), (other, thread.other_key))
+        peer = Account(
+            thread.platform, storable(other), other_key or (None if others and chat.owner else thread.other_key)
+        )
+        name = name or other
+        if key and key == thread.other_key:  # The chat goes by the other person's id, and `--me` says who that is.
+            key = peer.key or key
+    name = storable(name or file.source.place.stem)
+    kind = "group" if group else "direct"
+    return Exported(thread.platform, key, name, kind, peer, partial(staging.messages, chat), thread.dates)
+
+
+def _report_file(file: StagedFile, ingest: Ingest, staging: Staging, report: ImportReport) -> None:
+    row, counts = report.row(file.format), ingest.counts
+    row.chats += len(file.chats)
+    row.messages += sum(chat.senders.total() for chat in file.chats) - counts["by the bot"]
+    row.mine += counts["mine"]
+    row.new += counts["new"]
+    row.secrets += counts["secrets"]
+    row.skipped += file.skipped
+    row.skipped += {Skip.BOT: counts["by the bot"]}
+    days = [time.date() for chat in file.chats for time in staging.span(chat)] + [row.first, row.last]
+    row.first, row.last = min(filter(None, days), default=None), max(filter(None, days), default=None)
+    names = {name for chat in file.chats for name, _ in chat.owner}
+    report.owner += sorted(names.difference(report.owner))
+    changes = [text.format(counts[change]) for change, text in _CHANGES.items() if counts[change]]
+    report.notes += [f"{file.source.label} {note}." for note in file.notes + changes]

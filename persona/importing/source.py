@@ -1,0 +1,157 @@
+"""Finds the files in folders and zips, and opens them where they lie."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from persona.importing.values import DateOrder, Unreadable
+from persona.resources import lines
+
+HEAD_BYTES = 256 * 1024
+MAX_LINE = 5_000_000
+MAX_NESTED_ZIPS = 3
+# Real exports shrink by 5 to 40 times.
+MAX_RATIO, HARMLESS_BYTES = 200, 20_000_000
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_MEDIA = frozenset(" ".join(lines("importing/media-suffixes.txt")).split())
+
+
+@dataclass(eq=False)
+class Source:
+    """A file, on disk or in a zip."""
+
+    path: Path | zipfile.Path
+    label: str
+    """Its path as the user would write it."""
+    date_order: DateOrder | None = None
+    beside: "dict[str, Source]" = field(default_factory=dict)
+    """The files of the same folder that are being imported, by name."""
+    problem: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def place(self) -> PurePosixPath:
+        return PurePosixPath(self.label)
+
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
+
+    @cached_property
+    def start(self) -> bytes:
+        with self.open() as file:
+            return file.read(HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        sample = self.start
+        while len(self.start) == HEAD_BYTES and sample[-1:] >= b"\x80":
+            sample = sample[:-2]  # So as not to end inside a character.
+        # Chats look like noise to the library's plausibility test, so that is switched off, and UTF-8 wins if valid.
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+        names = [name for match in matches for name in match.could_be_from_charset]
+        return "utf-8-sig" if "utf_8" in names or not names else names[0]
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text."""
+        return re.sub("\r\n?", "\n", self.start.decode(self.encoding, "replace"))
+
+    def drop_head(self) -> None:
+        """Thousands of files wait their turn, and should not each hold their start in memory."""
+        self.__dict__.pop("start", None)
+        self.__dict__.pop("head", None)
+
+    def text(self) -> IO[str]:
+        """With every kind of line end as `\\n`."""
+        return io.TextIOWrapper(self.open(), self.__dict__.get("encoding") or self._sniff_encoding())
+
+    def lines(self) -> Iterator[str]:
+        """With their line ends. U+2028 and the like are text, not line ends."""
+        with self.text() as file:
+            while line := file.readline(MAX_LINE):
+                if len(line) == MAX_LINE:
+                    raise Unreadable(f"has a line of over {MAX_LINE:,} characters, which no chat has: export it again")
+                yield line
+
+    def near(self, *parts: str) -> "Source | None":
+        """Another file of the same export, by its way from this one's folder."""
+        path, place = self.path.parent, self.place.parent
+        for part in parts:
+            path, place = (path.parent, place.parent) if part == ".." else (path / part, place / part)
+        return Source(path, str(place)) if path.is_file() else None
+
+    def _sniff_encoding(self) -> str:
+        encoding = self.encoding
+        self.drop_head()
+        return encoding
+
+
+def walk(path: Path, opened: ExitStack, date_order: DateOrder | None) -> list[Source]:
+    """Every file at or under `path` that could be an export, in natural order."""
+    files = [path]
+    if path.is_dir():
+        files = [file for file in path.rglob("*") if _wanted(file.relative_to(path).as_posix()) and file.is_file()]
+    sources = [Source(file.absolute(), file.as_posix(), date_order) for file in files]
+    found = [inner for source in sources for inner in _unpack(source, opened, 0)]
+    return sorted(found, key=lambda source: _natural(source.label))
+
+
+def _unpack(source: Source, opened: ExitStack, depth: int) -> Iterator[Source]:
+    try:
+        members = _members(source, opened, depth)
+    except Unreadable as error:
+        source.problem = str(error)
+    except (zipfile.BadZipFile, EOFError, NotImplementedError):
+        source.problem = "is a zip that is damaged or cut short: download or copy it again"
+    except OSError as error:
+        source.problem = f"cannot be opened ({error.strerror}): check the file and its permissions"
+    if source.problem or members is None:
+        yield source
+        return
+    for member in members:
+        yield from _unpack(member, opened, depth + 1) if member.name.lower().endswith(".zip") else [member]
+
+
+def _members(source: Source, opened: ExitStack, depth: int) -> list[Source] | None:
+    """None if it is no zip."""
+    with source.open() as file:
+        if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+            return None
+    if depth == MAX_NESTED_ZIPS:
+        raise Unreadable(f"is a zip nested more than {MAX_NESTED_ZIPS} deep: unpack it and import the chat itself")
+    archive = opened.enter_context(zipfile.ZipFile(opened.enter_context(source.open())))
+    if "[Content_Types].xml" in archive.namelist():
+        raise Unreadable("is an office document: save it as CSV or plain text and import that")
+    wanted = [info for info in archive.infolist() if not info.is_dir() and _wanted(info.filename)]
+    sizes = [(info.file_size, info.compress_size) for info in wanted]
+    # The members of a bomb can share their bytes, so the whole is held against the zip's own length too.
+    sizes.append((sum(size for size, _ in sizes), archive.start_dir))
+    if any(size > max(HARMLESS_BYTES, MAX_RATIO * packed) for size, packed in sizes):
+        raise Unreadable(f"is a zip bomb, which unpacks to over {MAX_RATIO} times its size: export the chat again")
+    if any(info.flag_bits & 1 for info in wanted):
+        raise Unreadable("is a zip with a password: unpack it and import the folder")
+    root = zipfile.Path(archive)
+    return [Source(root / info.filename, f"{source.label}/{info.filename}", source.date_order) for info in wanted]
+
+
+def _wanted(name: str) -> bool:
+    hidden = any(part.startswith(".") or part == "__MACOSX" for part in name.split("/") if part != ".")
+    return not hidden and name.rpartition(".")[2].lower() not in _MEDIA
+
+
+def _natural(label: str) -> list[str | int]:
+    """`messages.html`, `messages2.html`, `messages10.html`."""
+    stem = re.sub(r"\.\w+$", "", label)
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", stem))]

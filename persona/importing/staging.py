@@ -1,0 +1,108 @@
+"""Holds what was read until all of it is known to be sound, in a temporary database that leaves no file behind."""
+
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memory import Account, Said
+from memory.secrets import mask
+from persona.importing.source import Source
+from persona.importing.values import Claim, Found, Message, Note, Skip, Thread, Unreadable
+
+MAX_MESSAGE = 200_000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+Sender = tuple[str, str | None]
+"""A name, and the platform's id where there is one."""
+
+
+@dataclass(eq=False)
+class StagedChat:
+    number: int
+    thread: Thread
+    senders: Counter[Sender] = field(default_factory=Counter)
+    owner: set[Sender] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class StagedFile:
+    source: Source
+    format: str
+    chats: list[StagedChat] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+class Staging:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")
+        self._db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "CREATE TABLE staged (chat, at, sender, sender_key, text, time, id);"
+            "CREATE INDEX in_order ON staged (chat, at)"
+        )
+        self._chats = 0
+        self.claimed: set[str] = set()
+        """The labels of files that belong to another."""
+
+    def add(self, source: Source, format_name: str, found: Iterable[Found]) -> StagedFile:
+        file = StagedFile(source, format_name)
+        self._db.executemany("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", self._rows(file, found))
+        for chat in file.chats:
+            if chat.thread.skip:
+                file.skipped[chat.thread.skip] += chat.senders.total()
+        file.chats = [chat for chat in file.chats if not chat.thread.skip]
+        return file
+
+    def messages(self, chat: StagedChat) -> Iterator[Said]:
+        """Oldest first, and in the file's order where the times are equal."""
+        senders = {
+            sender: (Account(chat.thread.platform, *sender), sender in chat.owner) for sender in chat.senders
+        }  # fmt: skip
+        for name, key, text, time, source_id in self._db.execute(
+            "SELECT sender, sender_key, text, time, id FROM staged WHERE chat = ? ORDER BY at, rowid", [chat.number]
+        ):
+            account, mine = senders[name, key]
+            yield Said(account, "owner" if mine else "contact", text, time and datetime.fromisoformat(time), source_id)
+
+    def span(self, chat: StagedChat) -> list[datetime]:
+        """The times of the first and the last message, if it has times."""
+        sql = "SELECT time FROM staged WHERE chat = ? AND time IS NOT NULL ORDER BY at {} LIMIT 1"
+        rows = [row for order in ("ASC", "DESC") for row in self._db.execute(sql.format(order), [chat.number])]
+        return [datetime.fromisoformat(time) for (time,) in rows]
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _rows(self, file: StagedFile, found: Iterable[Found]) -> Iterator[tuple[object, ...]]:
+        chats: dict[Thread, StagedChat] = {}
+        for entry in found:
+            if isinstance(entry, Message):
+                thread, sender, text, time, source_id, sender_key = entry
+                if not text or text.isspace():
+                    file.skipped[Skip.EMPTY] += 1
+                    continue
+                if len(text) > MAX_MESSAGE:
+                    raise Unreadable(f"has a message of over {MAX_MESSAGE:,} characters: remove it, or export again")
+                if (chat := chats.get(thread)) is None:
+                    self._chats += 1
+                    chat = chats[thread] = StagedChat(self._chats, thread)
+                    file.chats.append(chat)
+                sender = storable(sender)
+                chat.senders[sender, sender_key] += 1
+                at, written = (time.timestamp(), time.isoformat()) if time else (0, None)
+                yield chat.number, at, sender, sender_key, mask(storable(text)), written, source_id
+            elif isinstance(entry, Claim):
+                self.claimed.add(str(file.source.place.parent / entry.name))
+            elif isinstance(entry, Note):
+                file.notes.append(entry.text)
+            else:
+                file.skipped[entry] += 1
+
+
+def storable(text: str) -> str:
+    """Half an emoji, which a cut-off message can end in, cannot be written as UTF-8."""
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text.replace("\r\n", "\n"))

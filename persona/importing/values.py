@@ -1,0 +1,94 @@
+"""What a format's reader hands over."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from persona.importing.source import Source
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+ME = "Me"
+"""The owner, in formats that mark their messages without naming them."""
+
+
+class Unreadable(Exception):
+    """A file cannot be imported. The text follows the file's name: the cause, then the remedy."""
+
+
+class Skip(StrEnum):
+    """Why an entry is nobody's typed words."""
+
+    MEDIA = "media, polls or locations"
+    SYSTEM = "system lines or calls"
+    DELETED = "deleted"
+    FORWARD = "forwarded"
+    REACTION = "reactions"
+    DRAFT = "drafts or unsent"
+    BOT = "by or to bots"
+    SELF = "notes to self"
+    CHANNEL = "channel posts"
+    EMPTY = "empty"
+
+
+@dataclass(eq=False)
+class Thread:
+    """One chat in a file. A reader may fill it in after the messages, as it learns more."""
+
+    platform: str
+    name: str = ""
+    key: str | None = None
+    """The platform's own id for the chat."""
+    group: bool | None = None
+    """None leaves it to the number of people in it."""
+    other: str | None = None
+    """The name of the person who is not the owner, where the export gives it."""
+    other_key: str | None = None
+    owner_key: str | None = None
+    """The owner's id, where the export states it."""
+    owner_names: Sequence[str] = ()
+    """Other names of the owner's that `--me` may give, such as a user name beside a display name."""
+    members: set[str] = field(default_factory=set)
+    """Those known to be in it, whether or not they typed anything."""
+    skip: Skip | None = None
+    """Why the whole chat is left out."""
+    dates: Literal["certain", "assumed"] | None = None
+    """Set where the file does not say which number is the day."""
+
+
+class Message(NamedTuple):
+    thread: Thread
+    sender: str
+    text: str
+    time: datetime | None = None
+    id: str | None = None
+    sender_key: str | None = None
+
+
+class Note(NamedTuple):
+    """Something that the user should know about how the file was read."""
+
+    text: str
+
+
+class Claim(NamedTuple):
+    """A file beside this one is part of it, or an attachment, and no export of its own."""
+
+    name: str
+
+
+Found = Message | Skip | Note | Claim
+
+
+class Format(Protocol):
+    """A module in `formats`."""
+
+    NAME: str
+
+    def recognises(self, source: "Source") -> bool:
+        """Judge by the start of the content."""
+
+    def read(self, source: "Source") -> Iterator[Found]:
+        """Stream the entries, in any order."""

@@ -12,7 +12,7 @@ from pathlib import Path
 # Named one by one, since no pattern tells every key from a harmless variable.
 INHERITED = (
     "PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY",
-    "XDG_RUNTIME_DIR", "SYSTEMROOT", "USERPROFILE", "TEMP", "PATHEXT",
+    "XDG_RUNTIME_DIR", "SYSTEMROOT", "USERPROFILE", "TEMP", "PATHEXT", "PYTHONPATH",
 )  # fmt: skip
 STDIN, STDOUT = 0, 1
 

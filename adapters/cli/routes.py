@@ -1,3 +1,145 @@
+"""`persona routes`: adds, lists, removes, imports and tries the owner's routes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from adapters.cli.session import Demo, Json, ModelSpec, console, note, open_persona, print_json
+
+if TYPE_CHECKING:
+    from persona.routes import Route
+
 app = typer.Typer()
+routes = typer.Typer(rich_markup_mode=None)
+app.add_typer(routes, name="routes")
+
+ACTIONS_HELP = (
+    "In order, each as TYPE:CONTENT or TYPE+INPUT:CONTENT. TYPE is reply, command or regen; "
+    "INPUT is message or output (the previous action's), and goes where {input} stands."
+)
+
+
+@routes.callback(invoke_without_command=True)
+def main(context: typer.Context, demo: Demo = False, json: Json = False) -> None:
+    """Give certain messages a pinned reply, a program's output or a prompt of their own."""
+    context.obj = demo
+    if not context.invoked_subcommand:
+        list_routes(context, demo, json)
+
+
+@routes.command("list")
+def list_routes(context: typer.Context, demo: Demo = False, json: Json = False) -> None:
+    """List the routes."""
+    with open_persona(demo or context.obj, create=True) as persona:
+        found = persona.router.routes
+    for number, route in enumerate(found, 1):
+        if json:
+            print_json(route.model_dump(mode="json"))
+        else:
+            _show(f"{number}. {_describe(route)}")
+    if not found:
+        note('There are no routes yet. Try: persona routes add "when do you open" "reply:Nine to five"')
+
+
+@routes.command()
+def add(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(help="What someone would write, in plain words.")],
+    actions: Annotated[list[str], typer.Argument(help=ACTIONS_HELP)],
+    also: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Another phrasing. May be repeated.")] = None,
+    threshold: Annotated[float, typer.Option(help="How close a message must be, from 0 to 1.")] = 0.7,
+    who: Annotated[
+        str | None, typer.Option(metavar="owner|anyone", help="By default owner if it has a command, else anyone.")
+    ] = None,
+    forwarded: Annotated[bool, typer.Option("--forwarded", help="Run its commands on forwarded text too.")] = False,
+    harmless: Annotated[bool, typer.Option("--harmless", help="Run its commands without asking first.")] = False,
+    demo: Demo = False,
+) -> None:
+    """Add a route, in place of any with the same task.
+
+    Example: persona routes add "how full is the disk" "command:df -h /" --harmless
+    """
+    parsed = [_action(action) for action in actions]
+    with open_persona(demo or context.obj, create=True) as persona:
+        route = persona.router.add(
+            task, parsed, phrasings=also or (), threshold=threshold, who=who, forwarded=forwarded, harmless=harmless
+        )
+    _show(f"Saved: {_describe(route)}")
+
+
+@routes.command("import")
+def import_routes(context: typer.Context, file: Path, demo: Demo = False) -> None:
+    """Add the routes in a JSON or TOML file."""
+    with open_persona(demo or context.obj, create=True) as persona:
+        for route in persona.router.import_file(file):
+            _show(f"Saved: {_describe(route)}")
+
+
+@routes.command()
+def remove(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(help="The route's task, or its number in the list.")],
+    demo: Demo = False,
+) -> None:
+    """Remove a route."""
+    with open_persona(demo or context.obj, create=True) as persona:
+        task = {str(number): route.task for number, route in enumerate(persona.router.routes, 1)}.get(task, task)
+        persona.router.remove(task)
+    _show(f"Removed: {task}")
+
+
+@routes.command("try")
+def try_message(
+    context: typer.Context,
+    message: str,
+    threshold: Annotated[float | None, typer.Option(min=0, max=1, help="In place of each route's own.")] = None,
+    run: Annotated[bool, typer.Option("--run", help="Also run the route that matches, without asking.")] = False,
+    model: ModelSpec = None,
+    demo: Demo = False,
+    json: Json = False,
+) -> None:
+    """Show how close a message is to each route. Nothing runs without --run."""
+    import asyncio
+
+    with open_persona(demo or context.obj, model, create=True) as persona:
+        matches = persona.router.rank(message)
+        chosen = next((match for match in matches if match.reaches(threshold)), None)
+        routed = asyncio.run(persona.router.act(message, threshold, confirmed=True)) if run else None
+    for match in matches:
+        outcome = "" if match is not chosen else "asks first" if match.asks_first else "matches"
+        needed = match.route.threshold if threshold is None else threshold
+        if json:
+            row = {"task": match.route.task, "score": round(match.score, 4), "threshold": needed}
+            print_json({**row, "outcome": outcome or None, "output": routed.text if routed and outcome else None})
+        else:
+            _show(f"{match.score:.2f} (needs {needed:.2f})  {match.route.task}{outcome and '  <- ' + outcome}")
+    if not chosen:
+        note("No route matches, so the persona would answer as usual.")
+    if routed and not json:
+        _show(f"\n{routed.text}")
+
+
+def _action(written: str) -> dict[str, object]:
+    head, colon, content = written.partition(":")
+    if not colon:
+        raise typer.BadParameter(f"{written!r} names no type: begin it with reply:, command: or regen:.")
+    kind, _, source = head.strip().partition("+")
+    return {"type": kind, "input": source or "none", "content": content.strip()}
+
+
+def _describe(route: "Route") -> str:
+    terms = [f"threshold {route.threshold:g}", "for anyone who may talk to the bot" if route.for_anyone else "for you"]
+    if route.has_command:
+        terms += ["never asks" if route.harmless else "asks first unless the phrase is exact"]
+        terms += ["on forwarded text too"] * route.forwarded
+    rows = [f"{route.task}  ({', '.join(terms)})", *(f"also: {phrasing}" for phrasing in route.phrasings)]
+    for action in route.actions:
+        rows.append(f"{action.type}{'' if action.input == 'none' else '+' + action.input}: {action.content}")
+    return "\n   ".join(rows)
+
+
+def _show(text: str) -> None:
+    """Control characters are spelled out: an imported command must not be able to hide itself in the listing."""
+    shown = (repr(c)[1:-1] if c != "\n" and (c < " " or "\x7f" <= c <= "\x9f") else c for c in text)
+    console().print("".join(shown), soft_wrap=True)

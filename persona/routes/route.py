@@ -100,6 +100,9 @@ class Route(BaseModel):
     def for_anyone(self) -> bool:
         return self.who == "anyone" or (self.who is None and not self.has_command)
 
+    def has_phrase(self, text: str) -> bool:
+        return (said := plain(text)) != "" and said in map(plain, self.phrases)
+
     def admits(self, *, owner: bool, forwarded: bool) -> bool:
         return (owner or self.for_anyone) and (not forwarded or self.forwarded or not self.has_command)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memory import Memory, View
-from persona.errors import PersonaError
+from persona.errors import ModelError, PersonaError
 from persona.models.protocols import Model
 from persona.resources import lines
 from persona.routes.actions import Part, Routed, perform
@@ -69,10 +69,10 @@ class Router:
         vector = self._memory.embed([text[:2000]])[0]
         matches = []
         for route in routes:
-            if route.phrases not in self._vectors:
-                self._vectors[route.phrases] = self._memory.embed(list(route.phrases))
-            exact = plain(text) in map(plain, route.phrases) and bool(plain(text))
-            matches.append(Match(route, 1.0 if exact else float((self._vectors[route.phrases] @ vector).max()), exact))
+            if (key := (self._memory.embedder_name, *route.phrases)) not in self._vectors:
+                self._vectors[key] = self._memory.embed(route.phrases)
+            exact = route.has_phrase(text)
+            matches.append(Match(route, 1.0 if exact else float((self._vectors[key] @ vector).max()), exact))
         return sorted(matches, key=lambda match: (match.exact, match.score), reverse=True)
 
     async def act(self, text: str, threshold: float | None = None, *, confirmed: bool = False) -> Routed | None:
@@ -104,7 +104,12 @@ class Router:
             agreed = plain(turn.text) in lines("routes/yes.txt")
             trace.steps.append(Step("route", f'"{route.task}", {"confirmed" if agreed else "declined"}'))
             return await perform(route, message, lambda: model, trace) if agreed else Routed([Part("Not run.")])
-        if not (match := await self._best(turn.text, routes)):
+        try:
+            match = await self._best(turn.text, routes)
+        except ModelError as error:
+            trace.steps.append(Step("route", f"only exact phrases count: {error}"))
+            return None
+        if not match:
             return None
         trace.steps.append(Step("route", f'"{match.route.task}", score {match.score:.2f}'))
         if match.asks_first:
@@ -112,7 +117,8 @@ class Router:
         return await perform(match.route, turn.text, lambda: model, trace)
 
     async def _best(self, text: str, routes: Sequence[Route], threshold: float | None = None) -> Match | None:
-        matches = await asyncio.to_thread(self.rank, text, routes)
+        matches = [Match(route, 1.0, exact=True) for route in routes if route.has_phrase(text)]
+        matches = matches or await asyncio.to_thread(self.rank, text, routes)
         return next((match for match in matches if match.reaches(threshold)), None)
 
     async def _asked(self, turn: Turn, routes: Sequence[Route]) -> tuple[Route, str] | None:

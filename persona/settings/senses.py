@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
 
 class SenseSettings(BaseModel):
@@ -15,4 +15,4 @@ class SenseSettings(BaseModel):
     wikipedia_languages: Annotated[str, Field(pattern=r"^[a-z, -]*$")] = ""
     lookup_steps: PositiveInt = 4
     lookup_seconds: PositiveFloat = 30
-    tavily_key: SecretStr | None = Field(None, validation_alias=AliasChoices("TAVILY_API_KEY"))
+    tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")

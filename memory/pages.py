@@ -1,0 +1,35 @@
+"""A day's cache of what links came to, kept apart by audience."""
+
+from datetime import datetime, timedelta
+
+from memory.database import Database
+from memory.secrets import mask
+from memory.view import View
+
+LIFETIME = timedelta(days=1)
+RECENT_ITEMS = 500
+
+
+class Pages:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def get(self, view: View, url: str, now: datetime) -> str | None:
+        fresh = "SELECT item, note FROM pages WHERE url = ? AND at > ?"
+        notes: dict[int, str] = dict(self._db.execute(fresh, [url, (now - LIFETIME).timestamp()]).fetchall())
+        visible = view.get(notes)
+        return notes[visible[-1].ref] if visible else None
+
+    def put(self, view: View, turn: str, url: str, note: str, now: datetime) -> None:
+        """Keep `note` with the message of `turn` that holds the link. If that is not stored, neither is this."""
+        holds_link = (
+            "ref > (SELECT max(ref) FROM items) - :recent AND items.kind = 'message' AND scope = 'chat' "
+            "AND instr(text, :url) AND instr(:turn, text)"
+        )
+        values = {"recent": RECENT_ITEMS, "url": url, "turn": turn}
+        with self._db.transaction():
+            self._db.execute("DELETE FROM pages WHERE at <= ?", [(now - LIFETIME).timestamp()])
+            for message in list(view.select(holds_link, values, "ref DESC", 1)):
+                self._db.execute(
+                    "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", [message.ref, url, mask(note), now.timestamp()]
+                )

@@ -1,0 +1,21 @@
+"""The `calculate` tool."""
+
+from persona.tools.arithmetic import expression_in
+from persona.tools.calculator import NotArithmetic, calculate
+from persona.tools.tool import Errand, Result
+
+
+class Calculate:
+    name = "calculate"
+    description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are in radians."
+    parameter = "expression"
+
+    def argument_in(self, sentence: str) -> str | None:
+        return expression_in(sentence)
+
+    async def run(self, argument: str, errand: Errand) -> Result:
+        try:
+            answer = calculate(argument)
+        except NotArithmetic as error:
+            return Result(f"That cannot be worked out: {error}.")
+        return Result(answer, [answer])

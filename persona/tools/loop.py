@@ -1,0 +1,131 @@
+"""The reason-and-act loop, through native tool calls or through Thought, Action and Observation text."""
+
+import asyncio
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from persona.errors import ModelError
+from persona.models.protocols import Message, Request, ToolCall, ToolRound, ToolSpec, ToolUser
+from persona.preprocess.notes import Unreadable, line
+from persona.resources import render
+from persona.tools.tool import FINDING_CHARACTERS, Errand, Result, Tool
+from persona.turn import Step
+
+MOVE_TOKENS = 300
+MAX_FINDINGS = 4
+# Models also write tool(input), tool: input, and an "Action Input:" line of its own.
+ACTION = re.compile(r"^Action:\s*(\w+) *(?:\[(.*)\]|\((.*)\)|\s*Action Input:(.*)|:?(.*))", re.I | re.M)
+ANSWER = re.compile(r"^(?:Final )?Answer:(.*)", re.I | re.M | re.S)
+BOLD_LABEL = re.compile(r"^[*# ]*([A-Za-z ]+)\**:\**", re.M)
+
+
+class Inquiry:
+    """One turn's look-up. What it has found so far stands even if it is cut short."""
+
+    def __init__(self, tools: Sequence[Tool], errand: Errand, steps: int) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._errand = errand
+        self._limit = steps
+        self._results: dict[tuple[str, str], Result] = {}
+        self._answer = ""
+        self.steps = 0
+
+    @property
+    def findings(self) -> list[str]:
+        found = list(dict.fromkeys(finding for result in self._results.values() for finding in result.findings))
+        # An answer that no tool stands behind is only the model's guess.
+        return [*found, *[self._answer] * bool(self._answer)][-MAX_FINDINGS:] if found else []
+
+    async def use(self, name: str, argument: str) -> str:
+        """Run a tool, and return what a model may be told of it."""
+        if self.steps >= self._limit:
+            return "No steps are left: answer now."
+        self.steps += 1
+        if name not in self._tools:
+            return f"There is no such tool. There are: {', '.join(self._tools)}."
+        if not argument:
+            return f"The {self._tools[name].parameter} is missing."
+        if (name, argument) not in self._results:
+            try:
+                result = await self._tools[name].run(argument, self._errand)
+            except Unreadable as error:
+                result = Result(f"That failed: {error}.")
+            self._results[name, argument] = result
+            self._errand.trace.steps.append(Step(name, f"{line(argument, 200)} -> {line(result.observation, 400)}"))
+        return self._results[name, argument].observation
+
+    async def reason(self, now: datetime) -> None:
+        """Let the model choose the tools."""
+        if isinstance(model := self._errand.model, ToolUser):
+            try:
+                return await self._with_calls(model, self._opening(now, native=True))
+            except ModelError:
+                if self.steps:
+                    raise
+                self._errand.trace.steps.append(Step("look up", "the server refused tool calls, so text is used"))
+        return await self._with_text(self._opening(now, native=False))
+
+    def _opening(self, now: datetime, native: bool) -> list[Message]:
+        today = f"{now:%A, %d %B %Y}"
+        rules = render("prompts/look-up.md", today=today, steps=self._limit, native=native, tools=self._tools.values())
+        return [Message("system", rules), Message("user", self._errand.question)]
+
+    async def _with_calls(self, model: ToolUser, messages: list[Message]) -> None:
+        specs = [_spec(tool) for tool in self._tools.values()]
+        done: list[ToolRound] = []
+        while True:
+            step = await model.next_step(Request(messages, MOVE_TOKENS, temperature=0), specs, done)
+            self._errand.trace.tokens += step.tokens
+            if not step.calls:
+                return self._conclude(step.text)
+            if self.steps >= self._limit:
+                return None
+            self._note_thought(step.text)
+            results = await asyncio.gather(*(self.use(call.name, _argument(call)) for call in step.calls))
+            done = [*done, ToolRound(step, results)]
+
+    async def _with_text(self, messages: list[Message]) -> None:
+        while True:
+            request = Request(messages, MOVE_TOKENS, temperature=0, stop=["Observation:"])
+            completion = await self._errand.model.complete(request)
+            self._errand.trace.tokens += completion.tokens
+            # Not every server honours `stop`, and what follows it is made up.
+            move = BOLD_LABEL.sub(r"\1:", completion.text.replace("`", "")).partition("Observation:")[0].strip()
+            action = ACTION.search(move)
+            if not action or action[1].lower() == "none":
+                answer = ANSWER.search(move)
+                return self._conclude(answer[1] if answer else "" if "Thought:" in move else move)
+            if self.steps >= self._limit:
+                return None
+            self._note_thought(move[: action.start()].removeprefix("Thought:"))
+            argument = next(filter(None, action.groups()[1:]), "").strip().strip("\"'")
+            observation = await self.use(action[1].lower(), argument)
+            messages = [
+                *messages,
+                Message("assistant", move[: action.end()]),
+                Message("user", f"Observation: {observation}"),
+            ]
+
+    def _note_thought(self, text: str) -> None:
+        if thought := line(text, 200):
+            self._errand.trace.steps.append(Step("thought", thought))
+
+    def _conclude(self, text: str) -> None:
+        if text.strip().rstrip(".").lower() not in ("", "none"):
+            self._answer = line(text, FINDING_CHARACTERS)
+            self._errand.trace.steps.append(Step("answer", self._answer))
+
+
+def _spec(tool: Tool) -> ToolSpec:
+    schema = {"type": "object", "properties": {tool.parameter: {"type": "string"}}, "required": [tool.parameter]}
+    return ToolSpec(tool.name, tool.description, schema)
+
+
+def _argument(call: ToolCall) -> str:
+    """Every tool takes one value, so its name does not matter."""
+    try:
+        return str(next(iter(json.loads(call.arguments).values())) or "").strip()
+    except (ValueError, AttributeError, StopIteration, RecursionError):
+        return ""

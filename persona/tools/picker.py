@@ -1,0 +1,102 @@
+"""Tells from a message's meaning which tool it calls for, if any, without asking a language model."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from memory import Memory
+from persona.preprocess.pages import LINK, sentences
+from persona.resources import lines
+from persona.tools.arithmetic import expression_in, with_digits
+
+TOOLS = ("calculate", "wikipedia", "search")
+SENTENCES_READ = 6
+LONGEST_QUESTION = 320
+COMMON_WORD = 4
+MEANING_SHARPNESS = 2.0
+WORDING_SHARPNESS = 1.0
+SMOOTHING = 0.1
+SURE = 0.5
+# "10/10", "5-6" and "+1" are not sums, but nobody writes * or ^ between numbers for anything else.
+PLAIN_SUM = re.compile(r"(?=.*(?:[\d)] ?(?:[*^×÷+]|\*\*) ?[-\d(]|\w\(|= ?\??$))(?:[-\d.,+*/^%×÷()=? ]|[a-z]+\d*\()+")
+
+
+@dataclass(frozen=True)
+class Pick:
+    tool: str
+    sentence: str
+    """The part of the message that calls for it."""
+    score: float
+
+
+class Picker:
+    """Kernel ridge regression over the phrasings in `data/tools/`. What is far from all of them scores 0."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._fitted: dict[str, _Fitted] = {}
+
+    def pick(self, text: str, tools: Collection[str]) -> Pick | None:
+        """It blocks. Without web tools, a message that holds no number is not even embedded."""
+        asked = [part for part in sentences(LINK.sub(" ", text[-4000:])) if len(part) <= LONGEST_QUESTION]
+        asked = asked[-SENTENCES_READ:]
+        for sentence in asked:
+            if PLAIN_SUM.fullmatch(sentence) and expression_in(sentence):
+                return Pick("calculate", sentence, 1.0)
+        if set(tools) == {"calculate"}:
+            asked = [sentence for sentence in asked if _has_number(sentence)]
+        if not asked:
+            return None
+        if (name := self._memory.embedder_name) not in self._fitted:
+            self._fitted = {name: _Fitted(self._memory)}
+        picks = []
+        for sentence, (calculate, wikipedia, search) in zip(asked, self._fitted[name].scores(asked), strict=True):
+            if _has_number(sentence):
+                picks.append(Pick("calculate", sentence, calculate))
+            # A question that lies between the two web tools still calls for one of them.
+            web = Pick("wikipedia" if wikipedia > search else "search", sentence, wikipedia + search)
+            picks += [web] * (web.tool in tools)
+        return max((pick for pick in picks if pick.score >= SURE), key=lambda pick: pick.score, default=None)
+
+
+class _Fitted:
+    def __init__(self, memory: Memory) -> None:
+        import numpy
+
+        self._memory = memory
+        labelled = [(text, label) for label in (*TOOLS, "none") for text in lines(f"tools/{label}.txt")]
+        texts = [text for text, _ in labelled]
+        counts = Counter(word for text in texts for word in _words(text))
+        self._common = [word for word, count in counts.items() if count >= COMMON_WORD]
+        self._known = self._features(texts)
+        targets = numpy.array([[label == tool for tool in TOOLS] for _, label in labelled], float)
+        self._weights = numpy.linalg.solve(self._likeness(self._known) + SMOOTHING * numpy.eye(len(texts)), targets)
+
+    def scores(self, texts: Sequence[str]) -> list[list[float]]:
+        """For each text, a score near 1 or 0 for each of `TOOLS`."""
+        return list((self._likeness(self._features(texts)) @ self._weights).tolist())
+
+    def _features(self, texts: Sequence[str]) -> tuple[Any, Any]:
+        """An embedding tells the topic. The common words tell "who is Pelé?" from "who is your dentist?"."""
+        import numpy
+
+        wording = numpy.array([[word in words for word in self._common] for words in map(_words, texts)], float)
+        wording /= numpy.linalg.norm(wording, axis=1, keepdims=True).clip(min=1)
+        return self._memory.embed([text.lower().rstrip("?!. ") for text in texts]), wording
+
+    def _likeness(self, features: tuple[Any, Any]) -> Any:
+        import numpy
+
+        meaning, wording = (new @ known.T for new, known in zip(features, self._known, strict=True))
+        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + WORDING_SHARPNESS * wording)
+
+
+def _words(text: str) -> set[str]:
+    words = re.findall(r"\w+|[-+*/%]", re.sub(r"\d[\d.,]*", " 0 ", re.sub("['’]", "", with_digits(text))))
+    return {*words, *(f"^{word}" for word in words[:1])}
+
+
+def _has_number(text: str) -> bool:
+    return bool(re.search(r"\d", with_digits(text)))

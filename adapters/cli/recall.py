@@ -1,3 +1,202 @@
+"""`persona messages`, `recall`, `forget` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from adapters.cli.session import Demo, Json, can_ask, note, open_persona, print_json
+
+if TYPE_CHECKING:
+    from memory import Item
+    from memory.forgetting import Erased
+    from persona import Persona
+
 app = typer.Typer()
+
+PREVIEWED = 15
+MOST_RESULTS = 1000
+
+ChatName = Annotated[str | None, typer.Option("--chat", metavar="NAME", help="A chat's name, or its #id.")]
+
+
+@app.command()
+def messages(
+    mine: Annotated[bool, typer.Option("--mine", help="Only what you wrote.")] = False,
+    chat: ChatName = None,
+    json: Json = False,
+    demo: Demo = False,
+) -> None:
+    """List the stored messages, oldest first."""
+    from heapq import merge
+
+    from memory import Audience
+
+    with _open(demo) as persona:
+        view = persona.memory.view(Audience.owner())
+        chats = [None] if chat is None else [found.id for found in persona.memory.people.find_chats(chat)]
+        item = None
+        for item in merge(*(view.items("message", chat=id_, mine=mine) for id_ in chats), key=lambda item: item.order):
+            print_json(_record(item)) if json else print(_line(item))
+        if not item:
+            note("No such message is stored.")
+
+
+@app.command()
+def recall(
+    query: Annotated[str | None, typer.Argument(help="Without it: each piped line, or else the latest items.")] = None,
+    as_contact: Annotated[
+        str | None, typer.Option("--as", metavar="CONTACT", help="Search only what this contact may be shown.")
+    ] = None,
+    k: Annotated[int, typer.Option("-k", min=1, max=MOST_RESULTS, help="How many results.")] = 10,
+    tokens: Annotated[int | None, typer.Option(min=1, help="No more than fit in about this many tokens.")] = None,
+    in_order: Annotated[bool, typer.Option("--in-order", help="Oldest first instead of best first.")] = False,
+    json: Json = False,
+    demo: Demo = False,
+) -> None:
+    """Search the memory as a reply does."""
+    from adapters.console.screen import printable
+    from memory import Audience
+
+    with _open(demo) as persona:
+        memory = persona.memory
+        audience = (
+            Audience.owner() if as_contact is None else Audience.contact(memory.people.find_contact(as_contact).id)
+        )
+        piped = query is None and not can_ask()
+        for text in (line.decode(errors="replace").strip() for line in sys.stdin.buffer) if piped else [query or ""]:
+            hits = memory.view(audience).recall(text, k, tokens=tokens, in_order=in_order)
+            if json:
+                print_json({"query": text, "results": [_record(hit.item) for hit in hits]})
+                continue
+            if piped:
+                print(f"> {printable(text)}")
+            for hit in hits:
+                print(f"{hit.relevance:4.0%} " * bool(text) + _line(hit.item), flush=True)
+            if not hits:
+                note("Nothing was found.")
+
+
+@app.command()
+def forget(
+    refs: Annotated[list[int] | None, typer.Argument(metavar="[REF]...", help="From `messages` or `facts`.")] = None,
+    chat: ChatName = None,
+    matching: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="All that holds this phrase; with --chat, in that chat only.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    demo: Demo = False,
+) -> None:
+    """Erase messages, facts or a chat for good, with all that was drawn from them."""
+    from memory import Audience
+    from persona import PersonaError, forgetting
+
+    if bool(refs) == (chat is not None or matching is not None):
+        raise PersonaError("Say what to forget in one way: give refs, or else --chat NAME, --matching TEXT or both.")
+    with _open(demo) as persona:
+        chosen, chats = _choose(persona, refs or [], chat, matching)
+        doomed = persona.memory.view(Audience.owner()).get(persona.memory.with_dependants(chosen))
+        if doomed or chats:
+            if not yes:
+                _confirm(doomed, len(doomed) - len(chosen))
+            _report(forgetting.forget(persona, chosen, chats))
+        else:
+            print("Nothing matches, so nothing was erased.")
+        if matching and not chat:
+            if inside := len(persona.memory.matching("*" + matching.removeprefix("*"))):
+                note(f"{_items(inside)} with it inside a longer word stayed: put * before the phrase to erase those.")
+            for path in forgetting.own_files_holding(persona.home, matching):
+                note(f"Your own {path} holds the phrase too: edit it yourself.")
+
+
+@app.command()
+def export(
+    file: Annotated[Path | None, typer.Argument(help="A new file. By default, standard output.")] = None,
+    json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+    demo: Demo = False,
+) -> None:
+    """Write everything as JSON Lines, which `import` restores into a new persona."""
+    import os
+
+    with _open(demo) as persona:
+        lines = (f"{line}\n".encode() for line in persona.memory.export())
+        if file is None:
+            sys.stdout.buffer.writelines(lines)
+            return
+        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
+            output.writelines(lines)
+        note(f"Wrote {file}. It holds your whole history unencrypted, but no keys or settings.")
+
+
+def _open(demo: bool) -> "Persona":
+    """A persona that has forgotten everything is still one."""
+    from persona.home import locate
+
+    return open_persona(demo, create=(locate(None, demo=demo) / "memory.sqlite").exists())
+
+
+def _choose(persona: "Persona", refs: list[int], chat: str | None, phrase: str | None) -> tuple[list[int], list[int]]:
+    """The refs that the arguments name, and the chats that go whole."""
+    from memory import Audience
+    from persona import PersonaError
+
+    view = persona.memory.view(Audience.owner())
+    if refs:
+        if unknown := set(refs) - {item.ref for item in view.get(refs)}:
+            raise PersonaError(f"Nothing has the ref {min(unknown)}: `persona messages` and `facts` list the refs.")
+        return list(set(refs)), []
+    if chat is None:
+        return persona.memory.matching(phrase or ""), []
+    found, *namesakes = persona.memory.people.find_chats(chat)
+    if namesakes:
+        choices = ", ".join(f"'#{one.id}' ({one.platform}{', live' * one.live})" for one in (found, *namesakes))
+        raise PersonaError(f"Several chats are called {chat!r}: use one of {choices}.")
+    held = {item.ref for item in view.items(chat=found.id)}
+    return (list(held), [found.id]) if phrase is None else (list(held & {*persona.memory.matching(phrase)}), [])
+
+
+def _confirm(doomed: list["Item"], drawn: int) -> None:
+    from persona import PersonaError
+
+    for item in doomed[:PREVIEWED]:
+        print(_line(item)[:300])
+    if len(doomed) > PREVIEWED:
+        print(f"... and {len(doomed) - PREVIEWED:,} more")
+    what = _items(len(doomed)) + f" ({drawn:,} of them drawn from the rest)" * bool(drawn)
+    if not can_ask():
+        raise PersonaError(f"This would erase {what} for good, so nothing was done: add --yes to go ahead.")
+    typer.confirm(f"Erase {what} for good?", abort=True, err=True)
+
+
+def _report(erased: "Erased") -> None:
+    print(f"Erased {_items(erased.count)}.", flush=True)
+    if erased.text_lingers:
+        note("Another process is reading the database, so the text stays in its files until every Persona has stopped.")
+    if erased.vectors_linger:
+        note("Their vectors are not erased yet: that is done as soon as the index's process or server answers.")
+
+
+def _items(count: int) -> str:
+    return f"{count:,} item{'s' * (count != 1)}"
+
+
+def _record(item: "Item") -> dict[str, object]:
+    return {
+        "ref": item.ref,
+        "id": item.id,
+        "chat": item.chat,
+        "sender": item.sender,
+        "mine": item.author == "owner",
+        "time": item.time and item.time.isoformat(),
+        "text": item.text,
+    }
+
+
+def _line(item: "Item") -> str:
+    from adapters.console.screen import printable
+
+    who = item.kind if item.kind != "message" else item.sender + " (bot)" * (item.author == "bot")
+    where = f"[{item.chat}] " * bool(item.chat)
+    when = f"{item.time:%Y-%m-%d %H:%M} " if item.time else ""
+    return printable(f"{item.ref:>6} {when}{where}{who}: {item.text}".replace("\n", " ⏎ "))

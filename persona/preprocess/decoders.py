@@ -9,7 +9,7 @@ import json
 import os
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -99,7 +99,7 @@ def sound(data: bytes) -> dict[str, object]:
 
     with soundfile.SoundFile(io.BytesIO(data)) as file:
         rate = file.samplerate
-        seconds = []
+        seconds: list[Any] = []
         while len(seconds) <= MAX_SOUND_SECONDS and len(second := file.read(rate, "float32", always_2d=True)):
             seconds.append(second.mean(axis=1))
     if not seconds:

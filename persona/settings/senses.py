@@ -16,3 +16,4 @@ class SenseSettings(BaseModel):
     lookup_steps: PositiveInt = 4
     lookup_seconds: PositiveFloat = 30
     tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")
+    tavily_api_url: str | None = None

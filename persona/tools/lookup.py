@@ -11,7 +11,7 @@ from persona.models.protocols import Model
 from persona.settings import Settings
 from persona.tools.calculate import Calculate
 from persona.tools.loop import Inquiry
-from persona.tools.picker import TOOLS, Picker
+from persona.tools.picker import Picker
 from persona.tools.tool import Errand, Tool
 from persona.turn import Step, Trace, Turn
 
@@ -38,11 +38,10 @@ class Lookup:
         tools: list[Tool] = [Calculate()]
         if self._settings.web_lookups:
             from persona.preprocess.fetching import Fetcher
-            from persona.tools.search import Search, duckduckgo, tavily
+            from persona.tools.search import Search, engine_for
             from persona.tools.wikipedia import Wikipedia
 
-            fetcher, key = self._fetcher or Fetcher(), self._settings.tavily_api_key
-            engine = self._engine or (tavily(key.get_secret_value()) if key else duckduckgo)
+            fetcher, engine = self._fetcher or Fetcher(), self._engine or engine_for(self._settings)
             tools.append(Wikipedia(self._memory, fetcher, self._settings.wikipedia_languages))
             tools.append(Search(self._memory, fetcher, engine))
         return {tool.name: tool for tool in tools}
@@ -57,8 +56,7 @@ class Lookup:
         inquiry = None
         try:
             async with asyncio.timeout(seconds):
-                offered = TOOLS if self._settings.web_lookups else ("calculate",)
-                if not (pick := await asyncio.to_thread(self._picker.pick, question, offered)):
+                if not (pick := await asyncio.to_thread(self._picker.pick, question, web=self._settings.web_lookups)):
                     return []
                 trace.steps.append(Step("look up", f"it sounds like a job for {pick.tool} ({pick.score:.2f})"))
                 inquiry = Inquiry(list(self._tools.values()), errand, self._settings.lookup_steps)
@@ -68,4 +66,4 @@ class Lookup:
                     await inquiry.use(pick.tool, argument)
         except (TimeoutError, PersonaError, StoreError) as error:
             trace.steps.append(Step("look up", f"stopped: {str(error) or 'out of time'}"))
-        return inquiry.findings or [NOTHING_FOUND] * bool(inquiry.steps) if inquiry else []
+        return (inquiry.findings or [NOTHING_FOUND]) if inquiry and inquiry.steps else []

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +10,16 @@ from memory import Memory
 from persona.preprocess.pages import LINK, sentences
 from persona.resources import lines
 from persona.tools.arithmetic import expression_in, with_digits
+from persona.tools.wording import is_personal, is_request
 
 TOOLS = ("calculate", "wikipedia", "search")
 SENTENCES_READ = 6
 LONGEST_QUESTION = 320
 COMMON_WORD = 4
 MEANING_SHARPNESS = 2.0
-WORDING_SHARPNESS = 1.0
+WORDING_WEIGHT = 4.0
 SMOOTHING = 0.1
-SURE = 0.5
+SURE = 0.47
 # "10/10", "5-6" and "+1" are not sums, but nobody writes * or ^ between numbers for anything else.
 PLAIN_SUM = re.compile(r"(?=.*(?:[\d)] ?(?:[*^×÷+]|\*\*) ?[-\d(]|\w\(|= ?\??$))(?:[-\d.,+*/^%×÷()=? ]|[a-z]+\d*\()+")
 
@@ -38,15 +39,14 @@ class Picker:
         self._memory = memory
         self._fitted: dict[str, _Fitted] = {}
 
-    def pick(self, text: str, tools: Collection[str]) -> Pick | None:
-        """It blocks. Without web tools, a message that holds no number is not even embedded."""
+    def pick(self, text: str, *, web: bool) -> Pick | None:
+        """It blocks. Only a question or a request is embedded and, without web tools, only one with a number."""
         asked = [part for part in sentences(LINK.sub(" ", text[-4000:])) if len(part) <= LONGEST_QUESTION]
         asked = asked[-SENTENCES_READ:]
         for sentence in asked:
             if PLAIN_SUM.fullmatch(sentence) and expression_in(sentence):
                 return Pick("calculate", sentence, 1.0)
-        if set(tools) == {"calculate"}:
-            asked = [sentence for sentence in asked if _has_number(sentence)]
+        asked = [part for part in asked if is_request(part) and (_has_number(part) or (web and not is_personal(part)))]
         if not asked:
             return None
         if (name := self._memory.embedder_name) not in self._fitted:
@@ -55,9 +55,9 @@ class Picker:
         for sentence, (calculate, wikipedia, search) in zip(asked, self._fitted[name].scores(asked), strict=True):
             if _has_number(sentence):
                 picks.append(Pick("calculate", sentence, calculate))
-            # A question that lies between the two web tools still calls for one of them.
-            web = Pick("wikipedia" if wikipedia > search else "search", sentence, wikipedia + search)
-            picks += [web] * (web.tool in tools)
+            if web and not is_personal(sentence):
+                # A question that lies between the two web tools still calls for one of them.
+                picks.append(Pick("wikipedia" if wikipedia > search else "search", sentence, wikipedia + search))
         return max((pick for pick in picks if pick.score >= SURE), key=lambda pick: pick.score, default=None)
 
 
@@ -90,7 +90,7 @@ class _Fitted:
         import numpy
 
         meaning, wording = (new @ known.T for new, known in zip(features, self._known, strict=True))
-        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + WORDING_SHARPNESS * wording)
+        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + WORDING_WEIGHT * wording)
 
 
 def _words(text: str) -> set[str]:

@@ -10,18 +10,16 @@ from memory import Memory
 from persona.preprocess.fetching import Fetcher
 from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, digest, read_page, sentences
+from persona.settings import Settings
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
+from persona.tools.wording import without_courtesies
 
 RESULTS = 5
 PAGES_READ = 3
 SEARCH_SECONDS = 10
 READING_SHARE = 0.5
 """Of the time left. The rest is for the steps that follow."""
-REQUEST = re.compile(
-    r"^(?:(?:hey|hi|ok|so|please|pls|(?:can|could|would) (?:you|u)|do (?:you|u) know|any idea)\W+)*"
-    r"(?:(?:google|search(?: the web| online)?(?: for)?|look (?:up|online for)|find(?: me| out)?)\s+)?",
-    re.IGNORECASE,
-)
+COMMAND = re.compile(r"^(?:google|search(?: the web| online)?(?: for)?|look (?:up|online for)|find(?: out)?) ", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,11 @@ def tavily(key: str, base_url: str | None = None) -> Engine:
     return search
 
 
+def engine_for(settings: Settings) -> Engine:
+    key = settings.tavily_api_key
+    return tavily(key.get_secret_value(), settings.tavily_api_url) if key else duckduckgo
+
+
 class Search:
     name = "search"
     description = "Searches the web and summarises the top pages: news, weather, prices, scores, opening hours."
@@ -67,7 +70,7 @@ class Search:
         self._engine = engine
 
     def argument_in(self, sentence: str) -> str | None:
-        return REQUEST.sub("", sentence).strip("?!. ") or None
+        return COMMAND.sub("", without_courtesies(sentence)).strip("?!. ") or None
 
     async def run(self, argument: str, errand: Errand) -> Result:
         try:

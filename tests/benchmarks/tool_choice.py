@@ -29,7 +29,7 @@ def read(path):
 
 def choose(picker, text):
     """The tool that would run, and the calculator's answer."""
-    pick = picker.pick(text, TOOLS)
+    pick = picker.pick(text, web=True)
     if pick and pick.tool == "calculate":
         expression = expression_in(pick.sentence)
         return ("calculate", calculate(expression).rpartition(" = ")[2]) if expression else ("none", None)
@@ -83,11 +83,9 @@ def main(arguments):
                 print(f"  {case['text']!r}: {tool} {answer or ''}, not {case['tool']}")
         for folder in (Path(argument) for argument in arguments if not argument.startswith("--")):
             real = real_messages(folder, development)
-            fired = sum(choose(picker, text)[0] != "none" for text in real)
-            baseline = sum(tool != "none" for tool in nearest_phrasing(persona.memory, real))
-            print(
-                f"real messages: fires on {fired / len(real):.1%} of {len(real)} (nearest: {baseline / len(real):.1%})"
-            )
+            fired = sum(choose(picker, text)[0] != "none" for text in real) / len(real)
+            baseline = sum(tool != "none" for tool in nearest_phrasing(persona.memory, real)) / len(real)
+            print(f"{len(real)} real messages: the picker fires on {fired:.2%}, the nearest phrasing on {baseline:.2%}")
 
 
 if __name__ == "__main__":

@@ -39,10 +39,10 @@ class Identities:
     def __init__(self, salt: bytes) -> None:
         self._keyed = hashlib.blake2b(key=salt, digest_size=CONTENT_BYTES)
 
-    def entries(self, messages: Iterable[Said], *, live: bool = False) -> Iterator[Entry]:
-        """One chat's messages, which come in order, masked and identified."""
+    def entries(self, messages: Iterable[Said], *, live: bool = False, previous: str = "") -> Iterator[Entry]:
+        """One chat's messages, which come in order and after the text `previous`, masked and identified."""
         repeats: dict[bytes, int] = {}
-        previous, last_moment = "", ""
+        last_moment = ""
         for said in messages:
             text = mask(said.text, previous)
             at = said.time.timestamp() if said.time else 0

@@ -6,35 +6,22 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from memory.identity import CONTENT_BYTES, SAME_CONTENT, Entry
+from memory.ingest_chats import Exported, ImportedChats
 from memory.memory import Memory
 from memory.overlap import find_copy
 from memory.secrets import count_masks
-from memory.values import Account, Chat, ChatKind, Said
+from memory.values import Account, Chat, Said
 
 BATCH = 1000
 MESSAGES_PER_TRANSACTION = 100_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
 BOT_REPLY_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Exported:
-    """One chat of an export."""
-
-    platform: str
-    key: str | None
-    name: str
-    kind: ChatKind
-    peer: Account | None
-    messages: Callable[[], Iterable[Said]]
-    """Gives them oldest first, each time it is called."""
-    dates: str | None = None
-    """Where day and month could have been swapped: whether their order is 'certain' or 'assumed'."""
 
 
 class Ingest:
@@ -44,13 +31,12 @@ class Ingest:
     """
 
     def __init__(self, memory: Memory, *, public: bool, dry_run: bool, progress: Callable[[int], None]) -> None:
-        self._memory, self._db, self._write = memory, memory.database, memory.write
+        self._db, self._write = memory.database, memory.write
         self._public, self._progress = public, progress
         self.counts: Counter[str] = Counter()
-        """`new`, `mine`, `secrets`, `by the bot`, `corrected` and `shared`."""
+        """`new`, `mine`, `secrets`, `by the bot`, `corrected`, `shared` and `redated`."""
         self._keep = not dry_run
-        self._earlier = [chat for chat in memory.people.chats() if not chat.live]
-        self._made: list[int] = []
+        self._chats = ImportedChats(memory)
         self._added: list[tuple[int, int]] = []
         self._committed: list[tuple[int, int]] = []
         self._uncommitted = 0
@@ -70,24 +56,23 @@ class Ingest:
 
     def add(self, exported: Exported) -> None:
         chat, exported = self._find(exported)
-        is_new = chat is None
-        if self._keep:
-            self._begin()
-            chat = self._open(chat, exported)
-        edited = self._forgotten_ids(chat) if chat else set()
+        is_new, is_open = chat is None, False
+        forgotten_ids = self._forgotten_ids(chat) if chat else set()
         entries = self._not_by_the_bot(exported)
         while batch := list(islice(entries, BATCH)):
-            if self._keep:
-                self._begin()
-            refs = [0] * len(batch) if is_new or not chat else self._write.known(chat, batch)
+            self._begin()
+            refs = self._write.known(chat, batch) if chat and not is_new else [0] * len(batch)
             pairs = list(zip(batch, refs, strict=True))
-            new = [entry for entry, ref in pairs if not ref and entry.identity[CONTENT_BYTES:] not in edited]
+            new = [entry for entry, ref in pairs if not ref and entry.identity[CONTENT_BYTES:] not in forgotten_ids]
             self.counts["new"] += len(new)
             self.counts["mine"] += sum(entry.said.author == "owner" for entry in batch)
             self.counts["secrets"] += sum(count_masks(entry.text) for entry in batch)
-            if self._keep and chat:
-                self._correct(pairs)
-                if added := self._write.add_entries(chat, new, public=self._public, style=True):
+            if self._keep:
+                corrected = not is_new and self._correct(pairs)
+                # A forgotten chat has lost its name, and gets it back only with a message that is new.
+                if not is_open and (new or corrected or (exported.key and chat and chat.name)):
+                    chat, is_open = self._chats.open(chat, exported), True
+                if chat and (added := self._write.add_entries(chat, new, public=self._public, style=True)):
                     self._added.append((added[0], added[-1]))
                 self._let_others_write(len(batch))
             self._progress(len(batch))
@@ -99,58 +84,21 @@ class Ingest:
             self._db.connection.executemany("INSERT OR IGNORE INTO owner_names VALUES (?, ?, ?)", rows)
 
     def _find(self, exported: Exported) -> tuple[Chat | None, Exported]:
-        """The stored chat that this one continues. Two chats of one file are never the same one."""
-        chats = [chat for chat in self._earlier if chat.platform == exported.platform]
-        found = next((chat for chat in chats if exported.key and chat.key == exported.key), None)
-        chats = [chat for chat in chats if not (exported.key and chat.key)]
-        found = found or find_copy(self._db, self._entries(exported), exported.name, chats)
+        """The stored chat that this one continues, and the export with its dates as that chat has them."""
+        if found := self._chats.with_key(exported):
+            return found, exported
+        candidates = self._chats.candidates(exported)
+        found = find_copy(self._db, self._entries(exported), exported.name, candidates)
         if not found and exported.dates:
-            swapped = replace(exported, messages=lambda: map(_swap_day_and_month, original.messages()))
-            original = exported
-            if found := find_copy(self._db, self._entries(swapped), exported.name, chats):
+            swapped = replace(exported, messages=partial(_with_day_and_month_swapped, exported))
+            if found := find_copy(self._db, self._entries(swapped), exported.name, candidates):
                 if exported.dates == "assumed" or not self._keep:
                     exported = swapped
                 else:
                     self._correct_dates(found, self._entries(swapped), self._entries(exported))
         if found:
-            self._earlier.remove(found)
+            self._chats.take(found)
         return found, exported
-
-    def _open(self, chat: Chat | None, exported: Exported) -> Chat:
-        people = self._memory.people
-        if chat is None:
-            known = exported.key and self._db.value(
-                "SELECT id FROM chats WHERE platform = ? AND key = ? AND NOT live", [exported.platform, exported.key]
-            )
-            chat = people.open_chat(
-                exported.platform, exported.key, exported.name, exported.kind, live=False, peer=exported.peer
-            )
-            self._made += [] if known else [chat.id]
-            return chat
-        # Once more people have been seen in a chat, a later export in which only two speak does not make it private.
-        kind = "group" if chat.kind == "group" else exported.kind
-        name = chat.name if kind != exported.kind else exported.name
-        self._db.execute(
-            "UPDATE chats SET name = ?, kind = ?, key = coalesce(key, ?) WHERE id = ?",
-            [name, kind, exported.key, chat.id],
-        )
-        if kind == "direct" and exported.peer:
-            self._set_peer(chat, exported.peer)
-        return people.chat(chat.id)
-
-    def _set_peer(self, chat: Chat, peer: Account) -> None:
-        """A renamed contact stays the same contact, with their pairings."""
-        row = self._db.execute(
-            "SELECT accounts.id, accounts.name, contact_id, accounts.key "
-            "FROM chats JOIN accounts ON accounts.id = peer WHERE chats.id = ?",
-            [chat.id],
-        ).fetchone()
-        if row is None or (peer.key and peer.key != row[3]):
-            account = self._memory.people.account(peer, chat.id)
-            self._db.execute("UPDATE chats SET peer = ? WHERE id = ?", [account, chat.id])
-        else:
-            self._db.execute("UPDATE OR IGNORE accounts SET name = ? WHERE id = ?", [peer.name, row[0]])
-            self._db.execute("UPDATE contacts SET name = ? WHERE id = ? AND name = ?", [peer.name, row[2], row[1]])
 
     def _entries(self, exported: Exported) -> Iterator[Entry]:
         yield from self._write.identities.entries(exported.messages())
@@ -172,31 +120,36 @@ class Ingest:
             sent[text.strip()].append(at)
         for entry in self._entries(exported):
             times = sent.get(entry.text.strip(), []) if sent else []
-            if times and (exported.kind == "group" or entry.said.author == "owner"):
-                if any(abs(at - entry.at) <= BOT_REPLY_SECONDS for at in times):
-                    self.counts["by the bot"] += 1
-                    continue
-            yield entry
+            could_be = times and (exported.kind == "group" or entry.said.author == "owner")
+            if could_be and any(abs(at - entry.at) <= BOT_REPLY_SECONDS for at in times):
+                self.counts["by the bot"] += 1
+            else:
+                yield entry
 
     def _forgotten_ids(self, chat: Chat) -> set[bytes]:
         identities = self._db.column("SELECT identity FROM forgotten WHERE chat_id = ?", [chat.id])
         return {identity[CONTENT_BYTES:] for identity in identities} - {b""}
 
-    def _correct(self, pairs: Sequence[tuple[Entry, int]]) -> None:
-        """Importing again puts right a wrong `--me`, and publishes with `--public`."""
+    def _correct(self, pairs: Sequence[tuple[Entry, int]]) -> bool:
+        """Importing again puts right a wrong `--me`, and publishes with `--public`. True if an author changed."""
+        listed = "ref IN (SELECT value FROM json_each(:refs))"
+        changed = 0
         for author in ("owner", "contact"):
-            if refs := [ref for entry, ref in pairs if ref > 0 and entry.said.author == author]:
-                listed = "ref IN (SELECT value FROM json_each(:refs))"
-                values = {"refs": json.dumps(refs), "author": author}
-                self.counts["corrected"] += self._db.execute(
-                    "UPDATE items SET author = :author, style = :author = 'owner' "
-                    f"WHERE {listed} AND author NOT IN (:author, 'bot')",
-                    values,
-                ).rowcount
-                if self._public:
-                    self.counts["shared"] += self._db.execute(
-                        f"UPDATE items SET scope = 'public' WHERE {listed} AND scope = 'chat'", values
-                    ).rowcount
+            refs = [ref for entry, ref in pairs if ref > 0 and entry.said.author == author]
+            values = {"refs": json.dumps(refs), "author": author}
+            senders = self._db.column(
+                "UPDATE items SET author = :author, style = :author = 'owner' "
+                f"WHERE {listed} AND author NOT IN (:author, 'bot') RETURNING sender",
+                values,
+            )
+            changed += len(senders)
+            for name in set(senders) if author == "contact" else ():
+                self._db.execute("DELETE FROM owner_names WHERE name = ?", [name])
+            if self._public:
+                publish = f"UPDATE items SET scope = 'public' WHERE {listed} AND scope = 'chat'"
+                self.counts["shared"] += self._db.execute(publish, values).rowcount
+        self.counts["corrected"] += changed
+        return changed > 0
 
     def _correct_dates(self, chat: Chat, wrong: Iterable[Entry], right: Iterable[Entry]) -> None:
         """An earlier import had to assume the order of day and month, and this one knows better."""
@@ -212,7 +165,7 @@ class Ingest:
                 ).rowcount
 
     def _begin(self) -> None:
-        if not self._db.connection.in_transaction:
+        if self._keep and not self._db.connection.in_transaction:
             self._db.execute("BEGIN IMMEDIATE")
 
     def _let_others_write(self, written: int) -> None:
@@ -229,6 +182,8 @@ class Ingest:
         with suppress(sqlite3.OperationalError):
             for first, last in self._committed:
                 self._db.execute("DELETE FROM items WHERE ref BETWEEN ? AND ?", [first, last])
+            if self._committed:
+                self._chats.drop_those_made()
 
 
 def owner_accounts(memory: Memory) -> list[Account]:
@@ -237,7 +192,9 @@ def owner_accounts(memory: Memory) -> list[Account]:
     return [Account(platform, name, key or None) for platform, name, key in rows]
 
 
-def _swap_day_and_month(said: Said) -> Said:
-    if said.time is None or said.time.day > 12:
-        return said
-    return replace(said, time=said.time.replace(day=said.time.month, month=said.time.day))
+def _with_day_and_month_swapped(exported: Exported) -> Iterator[Said]:
+    for said in exported.messages():
+        if said.time and said.time.day <= 12:
+            yield replace(said, time=said.time.replace(day=said.time.month, month=said.time.day))
+        else:
+            yield said

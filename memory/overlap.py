@@ -51,17 +51,18 @@ def find_copy(database: Database, entries: Iterable[Entry], name: str, candidate
                     shared.earliest = min(shared.earliest or (at, ref), (at, ref))
                     shared.latest = max(shared.latest or (at, ref), (at, ref))
     for chat_id, shared in sorted(found.items(), key=lambda pair: -pair[1].count):
-        if _is_copy(database, chats[chat_id], shared, total, chats[chat_id].name == name):
+        if _is_copy(database, chats[chat_id], shared, total, name):
             return chats[chat_id]
     return None
 
 
-def _is_copy(database: Database, chat: Chat, shared: _Shared, total: int, same_name: bool) -> bool:
+def _is_copy(database: Database, chat: Chat, shared: _Shared, total: int, name: str) -> bool:
     """Copies agree wherever both have messages. A greeting sent to two friends at once does not make them one."""
-    if shared.count == total and (same_name or shared.with_contact or total > 1):
+    same_name = chat.name == name or (not chat.name and shared.with_contact)  # A forgotten chat has none.
+    before, between, after = _stored_around(database, chat, shared)
+    if shared.count == total and (same_name or shared.with_contact or not (before or after)):
         return True
     needed = (1 if same_name else 3) if shared.with_contact else (2 if same_name else PLENTY)
-    before, between, after = _stored_around(database, chat, shared)
     gaps = (shared.last - shared.first + 1 - shared.count, between - shared.stored)
     # Messages get deleted and edited, so with plenty of evidence only gaps on both sides disagree.
     conflicts = min(gaps) if shared.count >= PLENTY else max(gaps)

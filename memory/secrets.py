@@ -1,9 +1,190 @@
-"""Masks passwords, codes, card numbers and keys."""
+"""Masks passwords, one-time codes, card and bank numbers, and API keys.
+
+A secret is known by a shape that nothing else has, by a checksum, or by the words that announce it.
+"""
+
+import re
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import takewhile
+
+_MASK = "[masked "
+_DATA = tomllib.loads(files("persona_data").joinpath("importing/secrets.toml").read_text(encoding="utf-8"))
+_PASSWORD, _CODE, _PLAIN_CODE, _ACCOUNT, _KEY, _IS, _KEY_SHAPES = (
+    "(?:" + "|".join(_DATA[name].split()) + ")"
+    for name in ("password", "code", "plain_code", "account", "key", "is", "key_shapes")
+)
+_ORDINARY = frozenset(_DATA["ordinary"].split())
+_PURPOSE = r"(?: (?:for|to|of|on|at|from|für|de|para|pour)(?: [\w.'’@-]{1,40}){1,4}?)?"
+_SAYS = rf"(?:[\"'*`]{{0,2}} ?[:=：]\s{{0,3}}| - |['’]s | {_IS}(?: (?:now|still|just))?(?: ?:\s{{0,3}}| )|[是は] ?)"
+_DIGITS = r"(?P<secret>(?:[A-Z]-)?\d{3}[ -]\d{3}|\d{4} \d{4}|(?:[A-Z]-)?\d{4,8})(?![\w%]|[.,:/-]\d| \d{3})"
+_VALUE = r"(?P<quote>[\"“'‘`]?)(?P<secret>(?<=[\"“'‘`])[^\"”'’`\n]{3,80}(?=[\"”'’`])|(?!\[masked )[^\s\"“'‘`]\S{2,127})"
+_PROGRAM_TEXT = re.compile(r"[(){}<>\[\]]|://|^\W*[A-Za-z_]+(?:\.[A-Za-z_]+)+$|^\$[A-Za-z_]+$|^\W+$")
+_CARD_ISSUERS = re.compile(r"4\d{12}(?:\d{3}){0,2}|(?:5\d|2[2-7]|6\d|35)\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{15,17}")
+
+
+def _is_card(found: re.Match[str]) -> bool:
+    digits = re.sub(r"\D", "", found["secret"])
+    luhn = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return bool(_CARD_ISSUERS.fullmatch(digits)) and luhn % 10 == 0
+
+
+def _iban_end(found: re.Match[str]) -> int:
+    """The word after a number can look like one more group of it, so the checksum says where it ends."""
+    text = found["secret"]
+    for end in range(len(text), 14, -1):
+        number = text[:end].replace(" ", "")
+        whole_groups = text[end : end + 1] in ("", " ") and text[end - 1] != " "
+        checks = int("".join(str(int(sign, 36)) for sign in number[4:] + number[:4])) % 97 == 1
+        if whole_groups and checks and len(number) >= 15 and re.search(r"\d{7}", number):
+            return found.start("secret") + end
+    return 0
+
+
+def _is_mixed(value: str) -> bool:
+    """No word looks like this."""
+    return bool(re.search(r"\d|[a-z][A-Z]|\w[!@#$%^&*+]+\w", value)) and not _PROGRAM_TEXT.search(value)
+
+
+def _password_end(found: re.Match[str]) -> int:
+    """`my password is sunshine` gives one away, and `my password is wrong` does not."""
+    start, value = found.start("secret"), found["secret"]
+    if found["quote"]:
+        return 0 if value.casefold() in _ORDINARY or value[0] in ",:; " else found.end("secret")
+    value = value.rstrip(".,;")
+    if _is_mixed(value) or (re.search(r"[A-Za-z]\d|\d[A-Za-z]", value) and len(value) > 7 and "://" not in value):
+        counts = value.rstrip("+").isdigit() and len(value) < 4
+        return 0 if counts or re.fullmatch(r"\d+-\d\d?|\d+[a-z]{2}", value) else start + len(value)
+    words = re.match(r"[\w-]+(?: [\w-]+){0,4}", found.string[start : start + 130])
+    if not words or _PROGRAM_TEXT.search(value) or value.endswith(("?", ":")) or "'" in value or "’" in value:
+        return 0
+    unusual = list(takewhile(lambda word: word.casefold() not in _ORDINARY, words[0].split()))
+    if not unusual or len(unusual[0]) < 4 or re.search(r"(?:ed|ing|ly|able|ible)$", unusual[0]):
+        return 0
+    return start + len(" ".join(unusual))
+
+
+@dataclass(frozen=True)
+class _Rule:
+    kind: str
+    pattern: re.Pattern[str]
+    end: Callable[[re.Match[str]], int]
+    """Where the secret ends, or 0 if the match is none."""
+
+    def apply(self, text: str) -> str:
+        kept, done = [], 0
+        for found in self.pattern.finditer(text):
+            if found.start("secret") >= done and (end := self.end(found)):
+                kept += [text[done : found.start("secret")], f"{_MASK}{self.kind}]"]
+                done = end
+        return "".join([*kept, text[done:]]) if kept else text
+
+
+def _rule(kind: str, pattern: str, check: Callable[[re.Match[str]], object] = bool) -> _Rule:
+    return _Rule(kind, re.compile(pattern), lambda found: found.end("secret") if check(found) else 0)
+
+
+_BY_SHAPE = [
+    _rule("key", r"(?s)(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{5,40}-----|\Z))"),
+    _rule("key", rf"(?:(?<![\w-])|(?<=/bot))(?P<secret>{_KEY_SHAPES})", lambda found: _is_mixed_key(found["secret"])),
+    _rule(
+        "password",
+        r"://[^\s:/@]{1,64}:(?P<secret>[^\s/@<>\[\]{}]{3,128})@",
+        lambda found: found["secret"].casefold() not in _ORDINARY,
+    ),
+]
+_BY_CHECKSUM = [
+    _Rule("bank number", re.compile(r"(?ai)\b(?P<secret>[a-z]{2}\d\d(?: ?[a-z\d]){11,30})\b"), _iban_end),
+    _rule(
+        "card number",
+        r"(?<![\w/=.#@-])(?P<secret>\d{13,19}|\d{4}([ .-])\d{4}\2\d{4}\2\d{4}|\d{4}[ -]\d{6}[ -]\d{4,5})(?![\w>]|\.\d)",
+        _is_card,
+    ),
+]
+_NUMBER_FOLLOWS = r"(?: ?(?:number|no\.?|nr\.?|num|#))?"
+_BY_WORDS_AND_DIGITS = [
+    _rule(
+        "card number",
+        rf"(?i)\b(?:card|visa|mastercard|amex){_NUMBER_FOLLOWS}(?:{_SAYS}| )(?P<secret>\d{{4}}(?:[ -]?\d){{9,15}})\b",
+    ),
+    _rule("code", rf"(?i)\b(?:cv[vc]2?|security code)(?:{_SAYS}| )(?P<secret>\d{{3,4}})\b(?![ -]\d)"),
+    _rule("bank number", rf"(?i)\b{_ACCOUNT}(?:{_SAYS}| ?)#?(?P<secret>(?:[a-z]{{2}})?\d(?:[ -]?\d){{5,29}})\b"),
+    _rule("code", rf"(?i)(?<![a-z]){_CODE}{_PURPOSE}(?:{_SAYS}| ?)[\"*#]?{_DIGITS}", lambda found: _is_code(found)),
+    _rule(
+        "code",
+        rf"(?i)(?<![\w.,-]){_DIGITS} (?:is|as|es|ist|est) (?:your|the|my|tu|dein|ihr|votre) [^.\n]{{0,40}}?{_CODE}\b",
+    ),
+    _rule(
+        "key",
+        rf"(?i)(?<![a-z]){_KEY}{_PURPOSE}(?:{_SAYS}| )[\"'`]?(?P<secret>[\w+/.~-]{{15,2000}}[\w=]=*)",
+        lambda found: _is_mixed_key(found["secret"]) and any(map(str.isdigit, found["secret"])),
+    ),
+]
+_PASSWORDS = [
+    _Rule("password", re.compile(rf"(?i)(?<![a-z]){_PASSWORD}{_PURPOSE}{_SAYS}{_VALUE}"), _password_end),
+    _Rule(
+        "password",
+        re.compile(rf"(?i)\b(?:changed?|set|reset) (?:\w+ ){{1,3}}{_PASSWORD} to {_VALUE}"),
+        _password_end,
+    ),
+    _rule(
+        "password",
+        rf"(?i)(?:(?<![a-z]){_PASSWORD} |\bpass ?(?:[:=]|is ) ?)(?P<secret>(?=\S*\d)[^\s\[]\S{{4,63}}[^\s.,;?])",
+        lambda found: _is_mixed(found["secret"]) and not re.fullmatch(r"[\d./:-]+[a-z]{0,2}\W*", found["secret"]),
+    ),
+    _rule(
+        "password",
+        rf"(?i)(?<!\S)(?P<secret>\S{{6,64}}) is (?:the|my|our) (?:[\w-]+ ){{0,2}}{_PASSWORD}\b",
+        lambda found: _is_mixed(found["secret"]),
+    ),
+]
+_LONG_WORD = re.compile(r"\S{20}|PRIVATE KEY")
+_THREE_DIGITS = re.compile(r"\d(?:\D{0,3}\d){2}")
+_MENTIONS_A_PASSWORD = re.compile(rf"pass|{_PASSWORD}")
+_ASKS = re.compile(rf"(?i)(?<![a-z])(?:(?P<password>{_PASSWORD})|{_CODE})\b[^.!\n]{{0,30}}$")
+_ANSWER = re.compile(r"(?i)(?:it['’]?s |it is |try )?(?P<secret>\d{3} \d{3}|\S{4,64})")
+_NOT_SECRET_CODE = re.compile(rf"(?i)\b{_PLAIN_CODE}[ _-]?$")
+
+
+def _is_mixed_key(value: str) -> bool:
+    """Random signs, unlike a file's name or a row of x's."""
+    return len(set(value)) >= 9 and bool(re.search(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]|[A-Z]{12}|\w{20}", value))
+
+
+def _is_code(found: re.Match[str]) -> bool:
+    """Not a zip code or an error code, and not `code in 2016`."""
+    if _NOT_SECRET_CODE.search(found.string, max(0, found.start() - 20), found.start()):
+        return False
+    announced = re.search(rf"{_SAYS}[\"*#]?$", found.string[found.start() : found.start("secret")])
+    return bool(announced) or not re.fullmatch(r"(?:19|20)\d\d|\d0{3,}", found["secret"])
 
 
 def mask(text: str, previous: str = "") -> str:
-    return text
+    """`previous` is the message before, which may have asked for the secret that this one gives bare."""
+    rules: list[_Rule] = []
+    if _LONG_WORD.search(text):
+        rules += _BY_SHAPE
+    if _THREE_DIGITS.search(text):
+        rules += _BY_CHECKSUM + _BY_WORDS_AND_DIGITS
+    if _MENTIONS_A_PASSWORD.search(text.lower()):
+        rules += _PASSWORDS
+    for rule in rules:
+        text = rule.apply(text)
+    return _mask_answer(text, previous) if previous and len(text) < 75 and text.count(" ") < 3 else text
 
 
 def count_masks(text: str) -> int:
-    return text.count("[masked ")
+    return text.count(_MASK)
+
+
+def _mask_answer(text: str, question: str) -> str:
+    answer = _ANSWER.fullmatch(text.strip())
+    if not answer or not _is_mixed(answer["secret"]) or not (asked := _ASKS.search(question[-100:])):
+        return text
+    if asked["password"] and not re.fullmatch(r"\d+[:.]\d+\w*|\d\d?[a-z]+", answer["secret"]):
+        return text.replace(answer["secret"], f"{_MASK}password]")
+    if re.fullmatch(_DIGITS, answer["secret"]) and not _NOT_SECRET_CODE.search(asked.string, 0, asked.start()):
+        return text.replace(answer["secret"], f"{_MASK}code]")
+    return text

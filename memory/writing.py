@@ -37,7 +37,9 @@ class Writer:
 
         `style` says that the owner's messages among these were written to a person, not to the bot.
         """
-        entries = list(self.identities.entries(messages, live=chat.live))
+        latest = "SELECT text FROM items WHERE chat_id = ? AND kind = 'message' ORDER BY at DESC, ref DESC LIMIT 1"
+        previous = self._db.value(latest, [chat.id]) if chat.live else None
+        entries = list(self.identities.entries(messages, live=chat.live, previous=previous or ""))
         with self._db.transaction():
             new = [entry for entry, ref in zip(entries, self.known(chat, entries), strict=True) if not ref]
             return self.add_entries(chat, new, public=public, style=style)

@@ -8,9 +8,8 @@ from typing import Any
 
 from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
-from persona.importing.owner import GENERIC
 from persona.importing.source import Source
-from persona.importing.values import ME, DateOrder, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import GENERIC, ME, DateOrder, Found, Message, Skip, Thread, Unreadable
 from persona.resources import lines
 
 Row = Mapping[str, Any]

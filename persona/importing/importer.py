@@ -6,15 +6,16 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from memory import Account, Memory
-from memory.ingest import Exported, Ingest, owner_accounts
+from memory import Account, Audience, Memory, StoreError
+from memory.ingest import Ingest, owner_accounts
+from memory.ingest_chats import Exported
 from persona.errors import PersonaError
 from persona.importing.owner import Ask, Owners, accounts
 from persona.importing.reading import Reading, read_all
 from persona.importing.report import ImportReport
 from persona.importing.source import Source, walk
 from persona.importing.staging import StagedChat, StagedFile, Staging, storable
-from persona.importing.values import DateOrder, Skip, Unreadable
+from persona.importing.values import DateOrder, Skip
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 Progress = Callable[[str, int], None]
@@ -47,15 +48,12 @@ def import_exports(
             [source for found in sources.values() for source in found], staging, partial(progress, "Reading")
         )
         _report_unknown(sources, reading, report)
+        for backup in reading.backups:
+            _restore(memory, backup, dry_run, report)
         owners = Owners([me] if isinstance(me, str) else me or [], owner_accounts(memory), ask)
-        owners.mark_plain_cases(reading.files)
-        for file in reading.files:
-            try:
-                owners.settle(file)
-            except Unreadable as error:
-                reading.failed[file.source] = str(error)
+        reading.failed |= owners.settle(reading.files)
         report.failures += [f"{source.label} {why}." for source, why in reading.failed.items()]
-        files = [file for file in reading.files if file.source not in reading.failed]
+        files = [file for file in reading.files if file.owner_settled]
         if not (reading.backups or any(file.chats or file.skipped for file in files)):
             raise PersonaError("\n".join(report.failures) or "The export holds no messages: export the chat again.")
         for file in files:
@@ -77,6 +75,20 @@ def _find(paths: Paths, opened: ExitStack, date_order: DateOrder | None) -> dict
     return {path: walk(path, opened, date_order) for path in dict.fromkeys(named)}
 
 
+def _restore(memory: Memory, backup: Source, dry_run: bool, report: ImportReport) -> None:
+    try:
+        with backup.text() as lines:
+            added = memory.restore(lines, dry_run=dry_run)
+    except StoreError as error:
+        raise PersonaError(f"{backup.label}: {error}") from error
+    row = report.row("Persona export")
+    row.new += added
+    row.messages += added
+    if added and not dry_run:
+        row.chats = len([chat for chat in memory.people.chats() if chat.name])
+        row.mine = sum(1 for _ in memory.view(Audience.owner()).items("message", mine=True))
+
+
 def _report_unknown(sources: dict[Path, list[Source]], reading: Reading, report: ImportReport) -> None:
     """A file that was asked for by name has failed. Beside real exports, it is one of a download's many other files."""
     for path, found in sources.items():
@@ -95,25 +107,21 @@ def _report_unknown(sources: dict[Path, list[Source]], reading: Reading, report:
 
 
 def _exported(chat: StagedChat, file: StagedFile, staging: Staging) -> Exported:
-    thread = chat.thread
+    """A chat is direct only if one other person at most is in it, since that person may be shown all of it."""
+    thread, messages = chat.thread, partial(staging.messages, chat)
     others = {key or name: (name, key) for name, key in chat.senders if (name, key) not in chat.owner}
-    people = thread.members | {name for name, _ in chat.senders}
-    group = thread.group if thread.group is not None else len(people) > 2 and len(thread.members) > 2
-    group = group or len(others) > 1
-    name, key, peer = thread.name, thread.key, None
-    if not group:
-        silent = thread.members - {name for name, _ in chat.owner}
-        other = thread.other or (min(silent) if len(silent) == 1 else name or file.source.place.stem)
-        other, other_key = next(iter(others.values()), (other, thread.other_key))
-        peer = Account(
-            thread.platform, storable(other), other_key or (None if others and chat.owner else thread.other_key)
+    unnamed = file.source.place.stem
+    if len(others) > 1 or (len(thread.members) > 2 if thread.group is None else thread.group):
+        return Exported(
+            thread.platform, thread.key, storable(thread.name or unnamed), "group", None, messages, thread.dates
         )
-        name = name or other
-        if key and key == thread.other_key:  # The chat goes by the other person's id, and `--me` says who that is.
-            key = peer.key or key
-    name = storable(name or file.source.place.stem)
-    kind = "group" if group else "direct"
-    return Exported(thread.platform, key, name, kind, peer, partial(staging.messages, chat), thread.dates)
+    silent = thread.members - {name for name, _ in chat.owner}
+    name = thread.other or (min(silent) if len(silent) == 1 else thread.name or unnamed)
+    name, key = next(reversed(others.values()), (name, None))
+    peer = Account(thread.platform, storable(name), key or thread.other_key)
+    # Where a chat goes by the other person's id, `--me` has had the last word on who that is.
+    chat_key = peer.key if thread.key and thread.key == thread.other_key else thread.key
+    return Exported(thread.platform, chat_key, storable(thread.name or name), "direct", peer, messages, thread.dates)
 
 
 def _report_file(file: StagedFile, ingest: Ingest, staging: Staging, report: ImportReport) -> None:

@@ -52,9 +52,10 @@ def month_numbers(word: str) -> int | None:
 @cache
 def _periods(locale: Locale) -> dict[str, Hours]:
     spans = dict(_FIXED)
-    for period, rules in locale.day_period_rules.items():
-        if rules and "from" in rules[0]:
-            spans[period] = (rules[0]["from"] // 3600, rules[0]["before"] // 3600)
+    for period, rules in locale.day_period_rules.get(None, {}).items():
+        for rule in rules:
+            if "from" in rule:
+                spans[period] = (rule["from"] // 3600, rule["before"] // 3600)
     names = [locale.day_periods["format"].get(width, {}) for width in ("narrow", "wide", "abbreviated")]
     found = [(period in ("am", "pm"), plain(name), period) for width in names for period, name in width.items()]
     return {name: spans[period] for _, name, period in sorted(found) if period in spans}

@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 from memory import Account
 from persona.errors import PersonaError
+from persona.importing.source import Source
 from persona.importing.staging import Sender, StagedChat, StagedFile
-from persona.importing.values import ME, Unreadable
+from persona.importing.values import GENERIC, ME
 
 Ask = Callable[[str, Sequence[tuple[str, int]]], int | None]
 """Given a file and its senders with their message counts: the owner's position among them, or None for nobody."""
 
-GENERIC = "file"
-"""The platform of CSV, JSON Lines and transcripts, which can hold anyone's chats."""
-_LISTED = 12
+_LISTED, _FILES_LISTED = 12, 3
 
 
 class Owners:
@@ -24,7 +23,26 @@ class Owners:
         self._ask = ask
         self._seen_on: set[str] = set()
 
-    def mark_plain_cases(self, files: Sequence[StagedFile]) -> None:
+    def settle(self, files: Sequence[StagedFile]) -> dict[Source, str]:
+        """Mark the owner's messages in every file. Returns what is wrong with those where that cannot be done."""
+        self._mark_plain_cases(files)
+        for file in files:
+            self._mark_by_what_is_known(file)
+        for file in files:
+            self._mark_by_what_is_known(file)  # Each answer, and each file, may have taught a name or an id.
+            if not file.owner_settled and all(map(self._may_be_silent, file.chats)):
+                file.notes.append("has no message of yours: if it should, import it again with --me NAME")
+                file.owner_settled = True
+            if not file.owner_settled and self._ask:
+                self._choose(file, self._ask)
+        left = [file for file in files if not file.owner_settled]
+        problem = "has no sender whom --me names" if self._me else "does not say which sender is you"
+        if len(left) > _FILES_LISTED:
+            senders = _listed(chat for file in left for chat in file.chats)
+            return {left[0].source: f"{problem}, like {len(left) - 1:,} more files: add --me with one of {senders}"}
+        return {file.source: f"{problem}: add --me with one of {_listed(file.chats)}" for file in left}
+
+    def _mark_plain_cases(self, files: Sequence[StagedFile]) -> None:
         """Mark the owner wherever `--me` or the export itself says who that is."""
         chats = [chat for file in files for chat in file.chats]
         for chat in chats:
@@ -39,22 +57,19 @@ class Owners:
         for platform in {chat.thread.platform for chat in chats} - self._seen_on - {GENERIC}:
             self._mark_common_sender([chat for chat in chats if chat.thread.platform == platform])
 
-    def settle(self, file: StagedFile) -> None:
-        """Mark the owner in the rest of a file's chats, by what is known or else by asking."""
+    def _mark_by_what_is_known(self, file: StagedFile) -> None:
         for chat in file.chats:
             if not (chat.owner or chat.thread.owner_key):
                 chat.owner = self._recognised(chat)
-        if file.chats and not any(chat.owner or chat.thread.owner_key for chat in file.chats):
-            if all(map(self._may_be_silent, file.chats)):
-                file.notes.append("has no message of yours: if it should, import it again with --me NAME")
-            else:
-                self._choose(file)
+        file.owner_settled = not file.chats or any(chat.owner or chat.thread.owner_key for chat in file.chats)
         self._learn(file.chats)
 
     def _named(self, chat: StagedChat) -> set[Sender]:
         wanted = {_plain(name) for name in self._me}
         found = {sender for sender in chat.senders if _plain(sender[0]) in wanted or sender[1] in self._me}
+        nicknamed = {key for key, names in chat.thread.aliases.items() if wanted & set(map(_plain, names))}
         found = {sender for sender in found if sender[0] in self._me} or found
+        found = found or {sender for sender in chat.senders if sender[1] in nicknamed}
         if len({key for _, key in found}) > 1:
             found = {sender for sender in found if not chat.thread.other_key or sender[1] != chat.thread.other_key}
         if len({key for _, key in found}) > 1 and not all(key in self._me for _, key in found):
@@ -69,7 +84,9 @@ class Owners:
         named = [chat for chat in chats if chat.thread.owner_key != ME]
         fitting = {_plain(name) for chat in named for name in chat.thread.members if not chat.thread.owner_key}
         fitting |= {_plain(part or "") for chat in named for sender in chat.owner for part in sender}
-        fitting |= {_plain(name) for chat in named for name in chat.thread.owner_names}
+        for chat in named:
+            for key in {chat.thread.owner_key, *(key for _, key in chat.owner)}:
+                fitting.update(map(_plain, chat.thread.aliases.get(key or "", ())))
         if self._me and named and not fitting & set(map(_plain, self._me)):
             asked = " or ".join(map(repr, self._me))
             stated = {name for chat in named for name, _ in chat.owner}
@@ -105,15 +122,13 @@ class Owners:
         plausible = thread.group or len(chat.senders) != 2
         return bool(plausible) and thread.platform in self._seen_on - {GENERIC}
 
-    def _choose(self, file: StagedFile) -> None:
-        if not self._ask:
-            problem = "has no sender whom --me names" if self._me else "does not say which sender is you"
-            raise Unreadable(f"{problem}: add --me with one of {_listed(file.chats)}")
+    def _choose(self, file: StagedFile, ask: Ask) -> None:
         senders = _counted(file.chats).most_common()
-        chosen = self._ask(file.source.label, [(name, count) for (name, _), count in senders])
-        if chosen is not None:
-            for chat in file.chats:
-                chat.owner = _with_same_key(chat, {senders[chosen][0]})
+        chosen = ask(file.source.label, [(name, count) for (name, _), count in senders])
+        for chat in file.chats if chosen is not None else ():
+            chat.owner = _with_same_key(chat, {senders[chosen or 0][0]})
+        file.owner_settled = True
+        self._learn(file.chats)
 
     def _learn(self, chats: Iterable[StagedChat]) -> None:
         for chat in chats:
@@ -123,7 +138,7 @@ class Owners:
 
 
 def accounts(chat: StagedChat) -> list[Account]:
-    return [Account(chat.thread.platform, name, key) for name, key in chat.owner]
+    return [Account(chat.thread.platform, name, key) for name, key in chat.owner if key != ME]
 
 
 def _implied(chat: StagedChat) -> set[Sender]:

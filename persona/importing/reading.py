@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 import ijson
 from lxml import etree
 
-from persona.importing import backup
+from memory.export import is_export
 from persona.importing.formats import FORMATS
 from persona.importing.json_stream import MAX_DEPTH
 from persona.importing.source import Source
 from persona.importing.staging import StagedFile, Staging
-from persona.importing.values import Found, Unreadable
+from persona.importing.values import GENERIC, Found, Unreadable
 
 _ATTACHMENT_FOLDERS = {"files", "media", "attachments", "__uploads", "lists", "profile_pictures"}
 _TOO_DEEP = re.compile(rf'(?:\[\s*|\{{\s*"[^"]*"\s*:\s*){{{MAX_DEPTH}}}')
@@ -33,7 +33,9 @@ class Reading:
 
 def read_all(sources: Sequence[Source], staging: Staging, progress: Callable[[int], None]) -> Reading:
     folders: dict[str, dict[str, Source]] = {}
+    shared: dict[str, object] = {}
     for source in sources:
+        source.shared = shared
         source.beside = folders.setdefault(str(source.place.parent), {})
         source.beside[source.name] = source
     reading = Reading()
@@ -50,7 +52,7 @@ def read_all(sources: Sequence[Source], staging: Staging, progress: Callable[[in
             source.drop_head()
 
     def stands_alone(source: Source) -> bool:
-        return not staging.claimed.intersection([source.label, *map(str, source.place.parents)])
+        return source.label not in staging.claimed
 
     reading.files = [file for file in reading.files if stands_alone(file.source)]
     reading.backups = list(filter(stands_alone, reading.backups))
@@ -63,12 +65,12 @@ def _read(source: Source, staging: Staging, reading: Reading, progress: Callable
     """Whether it is an app's own export."""
     if source.problem:
         raise Unreadable(source.problem)
-    if backup.recognises(source):
+    if is_export(source.head.partition("\n")[0]):
         reading.backups.append(source)
     elif found := next((known for known in FORMATS if known.recognises(source)), None):
         file = staging.add(source, found.NAME, _counting(found.read(source), progress))
         reading.files.append(file)
-        return any(chat.thread.platform != "file" for chat in file.chats)
+        return any(chat.thread.platform != GENERIC for chat in file.chats)
     else:
         reading.unknown[source] = _why_unknown(source)
     return False

@@ -1,6 +1,7 @@
 """Finds the files in folders and zips, and opens them where they lie."""
 
 import io
+import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
@@ -22,6 +23,7 @@ MAX_NESTED_ZIPS = 3
 MAX_RATIO, HARMLESS_BYTES = 200, 20_000_000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_HIGH_BYTES = bytes(range(0x80, 0x100))
 _MEDIA = frozenset(" ".join(lines("importing/media-suffixes.txt")).split())
 
 
@@ -35,6 +37,8 @@ class Source:
     date_order: DateOrder | None = None
     beside: "dict[str, Source]" = field(default_factory=dict)
     """The files of the same folder that are being imported, by name."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Tables that a reader has loaded and that the export's other files need too, such as a list of users."""
     problem: str | None = None
 
     @property
@@ -55,9 +59,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        sample = self.start
-        while len(self.start) == HEAD_BYTES and sample[-1:] >= b"\x80":
-            sample = sample[:-2]  # So as not to end inside a character.
+        # The sample must not end inside a character, be that of UTF-8 or of UTF-16.
+        cut = len(self.start) - len(self.start.rstrip(_HIGH_BYTES))
+        sample = self.start[: len(self.start) - cut - cut % 2]
         # Chats look like noise to the library's plausibility test, so that is switched off, and UTF-8 wins if valid.
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
         names = [name for match in matches for name in match.could_be_from_charset]
@@ -92,6 +96,12 @@ class Source:
             path, place = (path.parent, place.parent) if part == ".." else (path / part, place / part)
         return Source(path, str(place)) if path.is_file() else None
 
+    def neighbours(self, pattern: str) -> "list[Source]":
+        """This file, and if it is one part of a series whose names match `pattern`, the other parts, in order."""
+        if not re.fullmatch(pattern, self.name):
+            return [self]
+        return [source for name, source in self.beside.items() if re.fullmatch(pattern, name)]
+
     def _sniff_encoding(self) -> str:
         encoding = self.encoding
         self.drop_head()
@@ -103,7 +113,7 @@ def walk(path: Path, opened: ExitStack, date_order: DateOrder | None) -> list[So
     files = [path]
     if path.is_dir():
         files = [file for file in path.rglob("*") if _wanted(file.relative_to(path).as_posix()) and file.is_file()]
-    sources = [Source(file.absolute(), file.as_posix(), date_order) for file in files]
+    sources = [Source(file.absolute(), posixpath.normpath(file.as_posix()), date_order) for file in files]
     found = [inner for source in sources for inner in _unpack(source, opened, 0)]
     return sorted(found, key=lambda source: _natural(source.label))
 

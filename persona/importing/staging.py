@@ -1,5 +1,6 @@
 """Holds what was read until all of it is known to be sound, in a temporary database that leaves no file behind."""
 
+import posixpath
 import re
 import sqlite3
 from collections import Counter
@@ -34,6 +35,7 @@ class StagedFile:
     chats: list[StagedChat] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    owner_settled: bool = False
 
 
 class Staging:
@@ -96,7 +98,8 @@ class Staging:
                 at, written = (time.timestamp(), time.isoformat()) if time else (0, None)
                 yield chat.number, at, sender, sender_key, mask(storable(text)), written, source_id
             elif isinstance(entry, Claim):
-                self.claimed.add(str(file.source.place.parent / entry.name))
+                self.claimed.add(posixpath.normpath(file.source.place.parent / entry.name))
+                self.claimed.discard(file.source.label)
             elif isinstance(entry, Note):
                 file.notes.append(entry.text)
             else:

@@ -1,6 +1,6 @@
 """What a format's reader hands over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ME = "Me"
 """The owner, in formats that mark their messages without naming them."""
+GENERIC = "file"
+"""The platform of CSV, JSON Lines and transcripts, which can hold anyone's chats."""
 
 
 class Unreadable(Exception):
@@ -48,8 +50,8 @@ class Thread:
     other_key: str | None = None
     owner_key: str | None = None
     """The owner's id, where the export states it."""
-    owner_names: Sequence[str] = ()
-    """Other names of the owner's that `--me` may give, such as a user name beside a display name."""
+    aliases: dict[str, set[str]] = field(default_factory=dict)
+    """Other names that `--me` may give for a sender, such as a nickname, by the sender's id."""
     members: set[str] = field(default_factory=set)
     """Those known to be in it, whether or not they typed anything."""
     skip: Skip | None = None
@@ -74,7 +76,7 @@ class Note(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """A file beside this one is part of it, or an attachment, and no export of its own."""
+    """Another file, named from this one's folder, is part of it or an attachment, and no export of its own."""
 
     name: str
 

@@ -39,10 +39,19 @@ def read(source: Source) -> Iterator[Found]:
     for chat, entry in document.messages():
         if not chats or chats[-1][0] is not chat:
             chats.append((chat, Thread("telegram")))
-        yield _message(chats[-1][1], entry)
+        found = _message(chats[-1][1], entry)
+        if isinstance(found, Message) and not chats[-1][1].members:
+            chats[-1][1].members.add(found.sender)
+            chats[-1][1].skip = Skip.BOT if starts_a_bot(found.text) else None
+        yield found
     owner = document.root.get("personal_information") or {}
     for chat, thread in chats:
         _describe(thread, chat, owner)
+
+
+def starts_a_bot(first_text: str) -> bool:
+    """Older exports, and the HTML ones, do not say that the other side is a bot."""
+    return first_text.partition(" ")[0] == "/start"
 
 
 def _message(thread: Thread, entry: Json) -> Found:
@@ -86,15 +95,16 @@ def _describe(thread: Thread, chat: Json, owner: Json) -> None:
     kind = chat.get("type") or ""
     number = str(chat["id"]) if "id" in chat else None
     thread.name = chat.get("name") or ""
-    thread.skip = _LEFT_OUT.get(kind)
+    thread.skip = _LEFT_OUT.get(kind) or (None if "group" in kind else thread.skip)
     if "user_id" in owner:
         thread.owner_key = str(owner["user_id"])
         first, last = owner.get("first_name") or "", owner.get("last_name") or ""
-        thread.owner_names = [first, f"{first} {last}", owner.get("username") or ""]
+        username = owner.get("username") or ""
+        thread.aliases[thread.owner_key] = {first, f"{first} {last}", username, username.lstrip("@")}
     if kind == "personal_chat":
         thread.group, thread.other = False, thread.name or None
         thread.key = thread.other_key = number
-        thread.skip = Skip.SYSTEM if number in _SERVICE_ACCOUNTS else None
+        thread.skip = Skip.SYSTEM if number in _SERVICE_ACCOUNTS else thread.skip
     elif kind:
         thread.group = True
         thread.key = number and ("-100" if "super" in kind else "-") + number

@@ -79,7 +79,7 @@ class Bodies:
         first, _, rest = body.partition("\n")
         if first.endswith((">", ")", "）")) and self._stands_for_a_file(first.lstrip(LRM + RLM)):
             name, _, caption = rest.partition("\n")
-            is_name = _FILE_LINE.fullmatch(name) and "://" not in name or (name and first.startswith(f"{name}."))
+            is_name = (_FILE_LINE.fullmatch(name) and "://" not in name) or (name and first.startswith(f"{name}."))
             return (caption if is_name else rest) or Skip.MEDIA
         if ("://" in body and _PLACE.fullmatch(body.rpartition("\n")[2])) or (rest and _POLL.fullmatch(body)):
             return Skip.MEDIA

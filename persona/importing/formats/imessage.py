@@ -1,0 +1,103 @@
+"""The Messages app's `chat.db` from a Mac, or `sms.db` from an iPhone's backup."""
+
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from persona.importing.json_stream import Json
+from persona.importing.markup import is_tapback
+from persona.importing.source import Source
+from persona.importing.values import ME, Claim, Found, Message, Skip, Thread, Unreadable
+
+NAME = "iMessage"
+
+_APPLE_EPOCH = datetime(2001, 1, 1, tzinfo=UTC)
+_GROUP_STYLE = 43
+_STRING = re.compile(rb"NSString.{0,8}?\x01\+(?:\x81(..)|\x82(....)|(.))", re.DOTALL)
+# The columns differ between versions, so all are taken and looked up by name.
+_MESSAGES = """
+    SELECT message.*, handle.id AS address, chat.chat_identifier AS chat, chat.display_name AS title, chat.style
+    FROM message LEFT JOIN handle ON handle.ROWID = handle_id
+    LEFT JOIN chat_message_join ON message_id = message.ROWID LEFT JOIN chat ON chat.ROWID = chat_id
+    ORDER BY message.ROWID
+"""
+
+
+def recognises(source: Source) -> bool:
+    return source.start.startswith(b"SQLite format 3\0")
+
+
+def read(source: Source) -> Iterator[Found]:
+    yield Claim(f"{source.name}-wal")
+    threads: dict[str, Thread] = {}
+    try:
+        with _connect(source) as database:
+            rows = database.execute(_MESSAGES)
+            names = [column[0] for column in rows.description]
+            for row in rows:
+                yield _message(dict(zip(names, row, strict=True)), threads)
+    except sqlite3.DatabaseError as error:
+        if str(error).startswith("no such"):
+            raise Unreadable("is a database, but not the Messages app's: import ~/Library/Messages/chat.db") from error
+        raise Unreadable(f"is cut short or damaged ({error}): copy it again") from error
+
+
+@contextmanager
+def _connect(source: Source) -> Iterator[sqlite3.Connection]:
+    """Nothing is ever written beside the original. Reading its log would do that, so then a copy is read."""
+    log = source.near(f"{source.name}-wal")
+    with TemporaryDirectory() as folder:
+        if isinstance(source.path, Path) and not log:
+            address = f"{source.path.as_uri()}?immutable=1"
+        else:
+            address = Path(folder, "chat.db").as_uri()
+            for part, name in ((source, "chat.db"), (log, "chat.db-wal")):
+                if part:
+                    with part.open() as original, Path(folder, name).open("wb") as copy:
+                        shutil.copyfileobj(original, copy)
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            database.text_factory = lambda raw: raw.decode(errors="replace")
+            yield database
+
+
+def _message(row: Json, threads: dict[str, Thread]) -> Found:
+    if row.get("associated_message_type"):
+        return Skip.REACTION
+    if row.get("item_type") or row.get("is_system_message"):
+        return Skip.SYSTEM
+    if row.get("date_retracted"):
+        return Skip.DELETED
+    text = row.get("text") or _archived_text(row.get("attributedBody") or b"")
+    if "\ufffc" in text or "\ufffd" in text:  # They stand for an attachment and for an app's bubble.
+        text = re.sub("[\ufffc\ufffd]", "", text).strip()
+    if not text:
+        return Skip.MEDIA
+    if is_tapback(text):
+        return Skip.REACTION
+    if not (key := row["chat"] or row["address"]):
+        return Skip.DELETED
+    if key not in threads:
+        group = row["style"] == _GROUP_STYLE
+        threads[key] = Thread(
+            "imessage", row["title"] or key, key, group, other_key=None if group else key, owner_key=ME
+        )
+    thread = threads[key]
+    if key == (row.get("destination_caller_id") or "").removeprefix("mailto:").removeprefix("tel:"):
+        thread.skip = Skip.SELF
+    sender = ME if row["is_from_me"] else (row["address"] or "Unknown") if thread.group else key
+    # Nanoseconds, or seconds in old databases.
+    since = timedelta(microseconds=row["date"] // 1000) if row["date"] > 1e11 else timedelta(seconds=row["date"])
+    return Message(thread, sender, text, _APPLE_EPOCH + since, row.get("guid"), sender)
+
+
+def _archived_text(archive: bytes) -> str:
+    """The text of a serialised NSAttributedString: its length in one, two or four bytes, then UTF-8."""
+    if not (found := _STRING.search(archive)):
+        return ""
+    length = int.from_bytes(found[1] or found[2] or found[3], "little")
+    return archive[found.end() : found.end() + length].decode(errors="replace")

@@ -85,7 +85,7 @@ class People:
 
     def find_chats(self, name: str) -> list[Chat]:
         """Every chat with this name, or the one with this `#id`."""
-        chats = self.chats()
+        chats = [chat for chat in self.chats() if chat.name]
         if found := [chat for chat in chats if _names(name, chat, whole=True)]:
             return found
         known = ", ".join(repr(chat.name) for chat in chats[:15])

@@ -26,7 +26,6 @@ CREATE TABLE heard (
     extras TEXT                                -- JSON: its quote and its files, kept until it is answered
 );
 CREATE INDEX heard_by_message ON heard (message_id);
-CREATE INDEX heard_by_sender ON heard (sender, chat_id);
 CREATE INDEX heard_waiting ON heard (chat_id) WHERE state IS NOT NULL;
 
 CREATE TABLE held (

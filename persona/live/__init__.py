@@ -1,0 +1,1 @@
+"""What every platform shares. `service.Service` runs it; `channel` says what an adapter must do."""

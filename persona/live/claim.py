@@ -13,10 +13,12 @@ CODE_MINUTES = 30
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
-def new_code(memory: Memory, now: float | None = None) -> str:
-    """A code that replaces any earlier one. It works once on each platform that has no owner yet."""
+def new_code(memory: Memory, *, replace: bool = True) -> str:
+    """A code that works once on each platform that has no owner yet. With `replace`, earlier ones are void."""
     code = "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3))
-    Jottings(memory.database).set("code", [_digest(code), (now or time.time()) + CODE_MINUTES * 60])
+    jottings, now = Jottings(memory.database), time.time()
+    kept = {} if replace else {digest: until for digest, until in jottings.get("codes", {}).items() if until > now}
+    jottings.set("codes", kept | {_digest(code): now + CODE_MINUTES * 60})
     return code
 
 
@@ -31,8 +33,7 @@ def owner_known(memory: Memory, settings: Settings, platform: str) -> bool:
 
 
 def is_code(memory: Memory, text: str, now: float) -> bool:
-    digest, expires = Jottings(memory.database).get("code", ["", 0])
-    return secrets.compare_digest(digest, _digest(text.removeprefix("/start"))) and now < expires
+    return bool(now < Jottings(memory.database).get("codes", {}).get(_digest(text.removeprefix("/start")), 0))
 
 
 def recognise(memory: Memory, platform: str, user: str) -> None:
@@ -40,7 +41,7 @@ def recognise(memory: Memory, platform: str, user: str) -> None:
 
 
 def revoke_code(memory: Memory) -> None:
-    Jottings(memory.database).set("code", None)
+    Jottings(memory.database).set("codes", None)
 
 
 def _digest(code: str) -> str:

@@ -77,6 +77,10 @@ class FakeTelegram(FakePlatform):
         message = self._messages[message_id] | {"text": text, "edit_date": int(time.time())}
         self._push("edited_business_message" if "business_connection_id" in message else "edited_message", message)
 
+    def repeat(self, message_id):
+        """As after a crash between storing an update and acknowledging it."""
+        self._push("message", self._messages[message_id])
+
     def press(self, user, sent, label):
         query = {"id": str(next(self._ids)), "from": _user(user), "chat_instance": "1"}
         self._push("callback_query", query | {"data": sent.buttons[label], "message": self._messages[sent.id]})

@@ -1,0 +1,75 @@
+"""Turns Telegram's messages into neutral ones."""
+
+import re
+
+from telegram import Chat, Message, User
+from telegram.constants import ChatType
+
+from persona.live.events import File, Incoming, Person, Place
+
+PHOTO_SIDE = 1280
+
+
+def read(message: Message, bot: User, account: str = "") -> Incoming | None:
+    """None for what no human wrote, and for a command to another bot."""
+    sender, text = message.from_user, message.text or message.caption or ""
+    automatic = message.sender_business_bot or message.is_from_offline or message.is_automatic_forward
+    if not sender or sender.is_bot or automatic or message.chat.id == bot.id:
+        return None
+    if (command := re.match(r"/\w+@(\w+)", text)) and command[1].lower() != str(bot.username).lower():
+        return None
+    text, mentions = re.subn(rf"@{re.escape(str(bot.username))}\b", "", text, flags=re.IGNORECASE)
+    answered = message.reply_to_message
+    if answered and answered.forum_topic_created:  # Every message in a topic formally replies to its first.
+        answered = None
+    author = answered.from_user if answered else None
+    return Incoming(
+        place_of(
+            message.chat,
+            message.business_connection_id,
+            message.message_thread_id if message.is_topic_message else None,
+        ),
+        person(sender),
+        str(message.message_id),
+        text.strip() or (f"@{bot.username}" if mentions else ""),
+        message.date.astimezone(),
+        addressed=message.chat.type == ChatType.PRIVATE
+        or bool(mentions)
+        or (author is not None and author.id == bot.id),
+        shown=_shown(message),
+        quoted=message.quote.text if message.quote else (answered.text or answered.caption or "") if answered else "",
+        quoted_sender=person(author) if author and not author.is_bot else None,
+        files=_files(message),
+        forwarded=message.forward_origin is not None,
+        account=account,
+    )
+
+
+def person(user: User) -> Person:
+    return Person(str(user.id), user.full_name)
+
+
+def place_of(chat: Chat, connection: str | None, topic: int | None = None) -> Place:
+    if chat.type == ChatType.PRIVATE:
+        return Place("direct", str(chat.id), chat.full_name or "", via=connection or "")
+    group = Place("group", str(chat.id), chat.title or "")
+    return Place("group", f"{chat.id}/{topic}", f"{chat.title}, topic {topic}", group) if topic else group
+
+
+def _shown(message: Message) -> str:
+    if message.sticker:
+        return f"sticker: {message.sticker.emoji}" if message.sticker.emoji else "sticker"
+    if message.poll:
+        return f"poll: {message.poll.question}"
+    kinds = {"GIF": message.animation, "video": message.video or message.video_note}
+    kinds |= {"location": message.location, "contact card": message.contact}  # type: ignore[dict-item]
+    return next((kind for kind, present in kinds.items() if present), "")
+
+
+def _files(message: Message) -> list[File]:
+    if message.photo:
+        photo = next((size for size in message.photo if max(size.width, size.height) >= PHOTO_SIDE), message.photo[-1])
+        return [File(photo.file_id, "photo.jpg", "image/jpeg", photo.file_size or 0)]
+    if (file := message.voice or message.audio or message.document) and not message.animation:
+        return [File(file.file_id, getattr(file, "file_name", None) or "", file.mime_type or "", file.file_size or 0)]
+    return []

@@ -1,0 +1,76 @@
+"""Strangers, and the owner's decisions about who may talk and who is who."""
+
+from memory.doors import Door
+from memory.pairing import likely_pair
+from persona.live import claim
+from persona.live.channel import Button
+from persona.live.desk import Desk
+from persona.live.directory import GROUP_WARNING, label, place_of
+from persona.live.events import Incoming
+from persona.live.limits import Rate
+from persona.live.notices import notice
+from persona.live.wording import excerpt
+
+REQUESTS_AN_HOUR = 20
+
+
+class Access:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._requests = Rate(REQUESTS_AN_HOUR, 3600)
+
+    def claims(self, platform: str, message: Incoming) -> bool:
+        """Whether the message is the one-time code. If so, it has been dealt with."""
+        desk = self._desk
+        if not claim.is_code(desk.memory, message.text, desk.clock()):
+            return False
+        if message.place.kind == "group":
+            claim.revoke_code(desk.memory)
+            warning = "The one-time code was posted in a group, so it is void: restart `persona serve` for a new one."
+            desk.post.warn("code", warning)
+            return True
+        if desk.owner_of(platform):
+            return False
+        claim.recognise(desk.memory, platform, message.sender.id)
+        if door := desk.doors.find(platform, message.sender.id):
+            desk.doors.update(door.id, access="new")
+        desk.tell(
+            platform, "You are recognised as the owner. Only this chat is shown everything. /help lists the commands."
+        )
+        return True
+
+    def turn_away(self, door: Door, message: Incoming) -> None:
+        """One notice and one request, the first time. The message itself is not stored."""
+        desk, platform = self._desk, door.chat.platform
+        door = desk.doors.get(door.parent or door.id)
+        if door.access != "new":
+            return
+        desk.doors.update(door.id, access="asked")
+        if not self._requests.allows(None, desk.clock()):
+            desk.post.warn("requests", "Many strangers are writing, so I have stopped asking you: /people lists them.")
+            return
+        desk.post.notify(platform, message.place, notice("stranger", [message.text]))
+        where = f" in {label(door.chat)}" if door.chat.kind == "group" else ""
+        who = f"{excerpt(message.sender.name)}, user id {message.sender.id}," if where else label(door.chat)
+        lines = [f"{who} wants to talk{where}: “{excerpt(message.text or message.shown)}”"]
+        buttons = [Button("Allow", f"allow:{door.id}"), Button("Block", f"block:{door.id}")]
+        if history := desk.directory.history_of(door.chat):
+            lines.append(f"This account has the history of {history}.")
+        if likely := likely_pair(desk.memory, door.chat):
+            buttons.append(Button(excerpt(f"Allow as {likely.name}", 60), f"pair:{door.id}:{likely.id}"))
+            lines.append(f"It may be {label(likely)}, but only the name matches, and anyone can choose a name.")
+            lines.append((GROUP_WARNING if where else "Pairing shares the history of {}.").format(likely.name))
+        desk.tell(platform, "\n".join(lines), *buttons)
+
+
+def allow(desk: Desk, door: Door) -> str:
+    desk.doors.update(door.id, access="allowed")
+    if door.access == "asked":
+        desk.post.notify(door.chat.platform, place_of(door), notice("admitted", []))
+    members = " Its members may talk there, and nowhere else." if door.chat.kind == "group" else ""
+    return f"Allowed {label(door.chat)}, on {desk.mode(door)}.{members}"
+
+
+def block(desk: Desk, door: Door) -> str:
+    desk.doors.update(door.id, access="blocked")
+    return f"Blocked {label(door.chat)}."

@@ -1,0 +1,60 @@
+"""The boundary between a platform's adapter and everything that platforms share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from persona.live.events import Event, File, Place
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    action: str
+    """Comes back in a `Press`, even after a restart."""
+
+
+class Refused(Exception):
+    """The platform certainly did not do it. The text says why, and holds no token."""
+
+
+class Unconfirmed(Exception):
+    """A message may or may not have arrived, so it must not be sent again."""
+
+
+class Inlet(Protocol):
+    """What an adapter reports to."""
+
+    async def receive(self, platform: str, event: Event) -> bool:
+        """Returns once the event is stored, so that it may be acknowledged; False unless the owner sent it."""
+
+    async def last_seen(self, platform: str) -> list[tuple[Place, int]]:
+        """The newest message id in each admitted chat, for a platform that keeps no backlog of its own."""
+
+    def online(self, platform: str, name: str) -> None: ...
+
+    def offline(self, platform: str) -> None: ...
+
+
+class Channel(Protocol):
+    platform: str
+    limit: int
+    """The longest message, in UTF-16 units."""
+
+    async def listen(self, inlet: Inlet) -> None:
+        """Run until cancelled. After a `PersonaError` it is given up; after any other, called again."""
+
+    async def send(self, place: Place, text: str, *, reply_to: str = "", buttons: Sequence[Button] = ()) -> None:
+        """Send text that pings nobody, waiting out rate limits. Raises `Refused` or `Unconfirmed`."""
+
+    async def show_typing(self, place: Place) -> None:
+        """For about five seconds. Never fails."""
+
+    async def download(self, file: File) -> bytes:
+        """Raises `Refused`."""
+
+    def escape(self, text: str) -> str:
+        """Text that the platform will show exactly as it is."""
+
+    async def close(self) -> None:
+        """Sending works until this is called, even when listening has stopped."""

@@ -1,0 +1,73 @@
+"""One worker for each chat with waiting messages: each stays in order, and none waits for another."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from persona.errors import ModelError
+from persona.live.desk import Desk
+from persona.live.limits import BudgetSpent
+from persona.live.replying import Answer
+from persona.live.turns import next_job
+
+LONGEST_BURST = 10
+"""In silences: someone who never stops typing is answered all the same."""
+MOST_STALE = 2
+MODEL_ATTEMPTS = 3
+
+
+@dataclass
+class _Line:
+    stirred: float = field(default_factory=time.monotonic)
+
+
+class Queue:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._lines: dict[int, _Line] = {}
+        # The embedded model answers one at a time, and a turn's deadline runs while it stands in line there.
+        self._composing = asyncio.Semaphore(3 if desk.persona.model.embedded else 64)
+
+    def stir(self, chat_id: int) -> None:
+        """A message has arrived."""
+        self.look_at(chat_id)
+        self._lines[chat_id].stirred = time.monotonic()
+
+    def look_at(self, chat_id: int) -> None:
+        if chat_id not in self._lines:
+            self._lines[chat_id] = _Line()
+            self._desk.post.spawn(self._work(chat_id, self._lines[chat_id]))
+
+    async def _work(self, chat_id: int, line: _Line) -> None:
+        desk, stale, failures = self._desk, 0, 0
+        try:
+            while True:
+                await self._let_finish(line)
+                stirred = line.stirred
+                async with self._composing:
+                    job = await asyncio.to_thread(next_job, desk, chat_id)
+                    if not job:
+                        if line.stirred == stirred:
+                            return
+                        continue
+                    answer = Answer(desk, job, insist=stale >= MOST_STALE)
+                    [reply] = await asyncio.gather(answer.compose(), return_exceptions=True)
+                if isinstance(reply, ModelError) and not isinstance(reply, BudgetSpent):
+                    failures += 1
+                    if desk.stopping.is_set():
+                        return
+                    if failures < MODEL_ATTEMPTS:
+                        await desk.wait(desk.settings.retry_seconds * failures)
+                        continue
+                settled = await (answer.give_up(reply) if isinstance(reply, BaseException) else answer.settle(reply))
+                stale, failures = 0 if settled else stale + 1, 0
+        finally:
+            del self._lines[chat_id]
+
+    async def _let_finish(self, line: _Line) -> None:
+        silence, started = self._desk.settings.burst_seconds, time.monotonic()
+        while not self._desk.stopping.is_set():
+            left = min(line.stirred + silence, started + LONGEST_BURST * silence) - time.monotonic()
+            if left <= 0:
+                return
+            await self._desk.wait(left)

@@ -1,0 +1,123 @@
+"""Answers one turn: composes a reply, then sends it or holds it for the owner."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memory.held import Draft
+from persona.check import introduction
+from persona.errors import PersonaError
+from persona.live import holding, why
+from persona.live.desk import Desk
+from persona.live.notices import notice
+from persona.live.pacing import Delivery, deliver, pauses_for, report, typing
+from persona.live.turns import Job, download, still_stands
+from persona.turn import Reply, Trace
+
+log = logging.getLogger(__name__)
+
+
+class Answer:
+    def __init__(self, desk: Desk, job: Job, *, insist: bool) -> None:
+        self._desk = desk
+        self._job = job
+        self._door = job.door
+        self._insist = insist
+        self._started = time.monotonic()
+        self._to_owner = job.door.chat.kind == "owner"
+        self._auto = desk.mode(job.door) == "auto"
+        self._late = desk.clock() - job.waiting[-1].at > desk.settings.backlog_minutes * 60
+
+    async def compose(self) -> Reply:
+        desk, job = self._desk, self._job
+        async with typing(desk, self._door, shown=self._auto and not self._late):
+            return await desk.persona.compose(replace(job.turn, attachments=await download(desk, job)), job.view)
+
+    async def settle(self, reply: Reply) -> bool:
+        """Returns False if the reply went stale before anyone saw it, and the messages still wait."""
+        reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
+        if reason and not self._to_owner:
+            return await self._hold(reply, reason)
+        draft = self._draft(reply)
+        if not draft.bubbles:
+            await asyncio.to_thread(self._desk.inbox.mark, draft.turn, None)
+            return True
+        pauses = await asyncio.to_thread(
+            pauses_for, self._desk, self._door, draft.bubbles, time.monotonic() - self._started
+        )
+        preface = await asyncio.to_thread(self._introduction)
+        delivery = await deliver(self._desk, self._door, draft, pauses, lambda: self._go_on(draft), preface)
+        if not delivery.sent and not delivery.fault:
+            return False
+        await asyncio.to_thread(self._record, draft, reply.perceived, delivery)
+        return True
+
+    async def give_up(self, error: BaseException) -> bool:
+        """No reply can be made, so the owner gets the message. A contact never sees the error."""
+        if not isinstance(error, PersonaError):
+            log.error("A reply could not be made.", exc_info=error)
+        cause = str(error) if isinstance(error, PersonaError) else "The log of `serve` has the cause."
+        if not self._to_owner:
+            return await self._hold(Reply([], Trace()), f"I could make no reply. {cause}")
+        await asyncio.to_thread(self._desk.inbox.mark, self._job.refs, None)
+        self._desk.tell(self._door.chat.platform, f"I could make no reply. {cause}")
+        return True
+
+    async def _hold(self, reply: Reply, reason: str) -> bool:
+        desk, door = self._desk, self._door
+        draft = await asyncio.to_thread(self._put_aside, reply, reason)
+        # In the owner's own account a notice would come from the owner, so only replies are ever sent there.
+        if draft and not door.via and reason not in ("approve", "backlog"):
+            which = "distress" if reason == "distress" else "passed_on"
+            text = await asyncio.to_thread(lambda: notice(which, self._job.texts, desk.persona.name))
+            said = Draft(door.id, [text], draft.turn, [], {}, draft.reply_to)
+            delivery = await deliver(desk, door, said, [0], lambda: True, await asyncio.to_thread(self._introduction))
+            await asyncio.to_thread(self._record, said, [], delivery)
+        return draft is not None
+
+    def _put_aside(self, reply: Reply, reason: str) -> Draft | None:
+        desk, draft = self._desk, self._draft(reply)
+        with desk.transaction():
+            if not still_stands(desk, self._job, draft.sources, insist=self._insist):
+                return None
+            draft = self._with_perceived(draft, reply.perceived)
+            held_id = desk.held.add(draft, reason)
+            desk.inbox.mark(draft.turn, None)
+        holding.show(desk, held_id)
+        return draft
+
+    def _go_on(self, draft: Draft) -> bool:
+        """Marks the turn first, so that after a crash it is reported and not answered twice."""
+        with self._desk.transaction():
+            stands = still_stands(self._desk, self._job, draft.sources, insist=self._insist)
+            if stands:
+                self._desk.inbox.mark(draft.turn, "sending")
+        return stands
+
+    def _record(self, draft: Draft, perceived: Sequence[str], delivery: Delivery) -> None:
+        desk = self._desk
+        with desk.transaction():
+            desk.inbox.mark(draft.turn, None)
+            if delivery.introduced:
+                desk.doors.introduce(self._door, self._job.sender)
+            holding.remember(desk, self._door, self._with_perceived(draft, perceived), delivery.sent)
+        if delivery.fault:
+            report(desk, self._door, draft, delivery)
+
+    def _draft(self, reply: Reply) -> Draft:
+        job = self._job
+        bubbles = [bubble for bubble in reply.bubbles if bubble.strip()]
+        return Draft(job.door.id, bubbles, job.refs, reply.sources, why.pack(reply.trace), job.waiting[-1].message_id)
+
+    def _with_perceived(self, draft: Draft, perceived: Sequence[str]) -> Draft:
+        add, turn = self._desk.memory.write.add_derived, self._job.turn
+        refs = [add("observation", note, draft.turn, turn.sender) for note in perceived]
+        return replace(draft, turn=[*draft.turn, *filter(None, refs)])
+
+    def _introduction(self) -> str:
+        desk, job = self._desk, self._job
+        if self._to_owner or desk.doors.is_introduced(job.door, job.sender):
+            return ""
+        return introduction(desk.persona.name, job.texts)

@@ -1,0 +1,160 @@
+"""Runs every configured bot in one event loop, until told to stop."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from persona.errors import PersonaError
+from persona.live import business, digest, holding
+from persona.live.channel import Channel
+from persona.live.commands import Commands
+from persona.live.desk import Desk
+from persona.live.directory import place_of
+from persona.live.events import Connected, Deleted, Edited, Event, Incoming, Place, Press
+from persona.live.intake import Intake
+from persona.live.limits import Rate
+from persona.live.queue import Queue
+from persona.persona import Persona
+from persona.reasoning.reflection import keep_reflecting
+
+log = logging.getLogger(__name__)
+
+GRACE_SECONDS = 60
+LONGEST_RETRY_SECONDS = 60
+OUTAGE_RETRIES = 6
+"""A connection that is back within this many `retry_seconds` is not worth a note."""
+
+
+class Service:
+    """Made inside the event loop. It is each adapter's `Inlet`."""
+
+    def __init__(self, persona: Persona, channels: Sequence[Channel], clock: Callable[[], float] = time.time) -> None:
+        self.desk = desk = Desk(persona, channels, clock)
+        persona.model = desk.budget.meter(persona.model)
+        self._commands = Commands(desk)
+        self._intake = Intake(desk, self._commands)
+        self._queue = Queue(desk)
+        self._one_at_a_time = asyncio.Lock()
+        self._offline_since = dict.fromkeys(desk.channels, time.monotonic())
+        self._given_up: set[str] = set()
+        self._each_minute = Rate(1, 60)
+        self._measuring = Rate(1, 600)
+
+    async def run(self) -> None:
+        """Returns after `stop`, once what was in flight is finished. Raises if no platform can be used."""
+        desk = self.desk
+        await asyncio.to_thread(holding.recover, desk)
+        listening = asyncio.gather(*map(self._keep_listening, desk.channels.values()))
+        stopped = asyncio.create_task(desk.stopping.wait())
+        chores = map(asyncio.create_task, [self._keep_house(), keep_reflecting(desk.persona)])
+        tasks: list[asyncio.Future[Any]] = [listening, stopped, *chores]
+        try:
+            await asyncio.wait(tasks[:2], return_when=asyncio.FIRST_COMPLETED)
+            if listening.done():
+                raise PersonaError(" ".join(listening.result()))
+        finally:
+            self.stop()
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await desk.post.finish(GRACE_SECONDS)
+            await asyncio.to_thread(desk.wipe)
+            await asyncio.gather(*(channel.close() for channel in desk.channels.values()), return_exceptions=True)
+
+    def stop(self) -> None:
+        self.desk.stopping.set()
+
+    async def receive(self, platform: str, event: Event) -> bool:
+        async with self._one_at_a_time:
+            try:
+                counted, chat_id = await asyncio.to_thread(self._take, platform, event)
+            except Exception as error:
+                log.exception("An event from %s could not be handled.", platform)
+                self.desk.post.warn("intake", "I could not handle a message: the log of `serve` has the cause.")
+                if isinstance(error, sqlite3.OperationalError | OSError):
+                    raise  # Left unacknowledged, it comes again when the disk has recovered.
+                return False
+        if chat_id:
+            self._queue.stir(chat_id)
+        return counted
+
+    async def last_seen(self, platform: str) -> list[tuple[Place, int]]:
+        doors = [door for door in await asyncio.to_thread(self.desk.doors.all) if door.chat.platform == platform]
+        return [(place_of(door), door.last_message) for door in doors if door.last_message and self.desk.is_open(door)]
+
+    def online(self, platform: str, name: str) -> None:
+        if self._offline_since.pop(platform, None) is not None:
+            log.info("Connected to %s as %s.", platform.title(), name)
+            self.desk.post.online.add(platform)
+            self.desk.post.spawn(self.desk.post.flush())
+
+    def offline(self, platform: str) -> None:
+        self._offline_since.setdefault(platform, time.monotonic())
+        self.desk.post.online.discard(platform)
+
+    def _take(self, platform: str, event: Event) -> tuple[bool, int | None]:
+        match event:
+            case Incoming():
+                chat_id = self._intake.hear(platform, event)
+                return event.sender.id == self.desk.owner_of(platform), chat_id
+            case Edited():
+                return False, self._intake.revise(platform, event.message)
+            case Press():
+                return self._commands.press(platform, event), None
+            case Deleted():
+                self._intake.forget(platform, event)
+            case Connected():
+                business.connected(self.desk, platform, event)
+        return False, None
+
+    async def _keep_listening(self, channel: Channel) -> str:
+        """Returns why the platform had to be given up."""
+        desk, platform, wait = self.desk, channel.platform, 0.0
+        while True:
+            try:
+                await channel.listen(self)
+            except PersonaError as error:
+                self.offline(platform)
+                self._given_up.add(platform)
+                if len(self._given_up) < len(desk.channels):
+                    desk.post.warn(f"given up {platform}", str(error))
+                return str(error)
+            except Exception as error:
+                log.warning("The connection to %s failed (%r); trying again.", platform.title(), error)
+            worked = platform in desk.post.online
+            wait = desk.settings.retry_seconds if worked or not wait else min(2 * wait, LONGEST_RETRY_SECONDS)
+            self.offline(platform)
+            await asyncio.sleep(wait)
+
+    async def _keep_house(self) -> None:
+        """Picks up whatever was put off: by a pause, a restart, an outage, or a change from the command line."""
+        desk = self.desk
+        while True:
+            await asyncio.sleep(desk.settings.retry_seconds)
+            for platform, since in self._offline_since.items():
+                if (
+                    platform not in self._given_up
+                    and time.monotonic() - since > OUTAGE_RETRIES * desk.settings.retry_seconds
+                ):
+                    desk.post.warn(f"offline {platform}", f"{platform.title()} cannot be reached. I will keep trying.")
+            if self._each_minute.allows(None, desk.clock()):
+                desk.post.spawn(desk.post.flush())
+                desk.post.spawn(asyncio.to_thread(desk.wipe))
+            try:
+                for chat_id in await asyncio.to_thread(self._chores):
+                    self._queue.look_at(chat_id)
+            except Exception:
+                log.exception("Housekeeping failed.")
+
+    def _chores(self) -> list[int]:
+        """Returns the chats whose messages can now be answered."""
+        desk = self.desk
+        digest.send_daily(desk)
+        if desk.learned and self._measuring.allows(None, desk.clock()):
+            desk.learned = False
+            desk.post.spawn(asyncio.to_thread(desk.persona.styles.rebuild))
+        doors = map(desk.doors.get, desk.inbox.chats())
+        return [door.id for door in doors if door.chat.platform in desk.post.online and not desk.is_resting(door)]

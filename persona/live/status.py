@@ -1,0 +1,43 @@
+"""What the owner wants everyone to know just now. It lapses, since a stale one would be a lie."""
+
+import re
+from datetime import date, timedelta
+
+from memory.secrets import mask
+from persona.live.desk import Desk
+
+DEFAULT_DAYS = 7
+_UNTIL = re.compile(r"\b(?:until|till|til|through|hasta)\b(.*)", re.IGNORECASE)
+_HOUR = re.compile(r"\d+(?::\d\d)?\s*[ap]m\b|\d+:\d\d|\blas \d+|\btonight\b", re.IGNORECASE)
+
+
+def current(desk: Desk) -> str:
+    text, last_day = desk.jottings.get("status", ["", ""])
+    return str(text) if desk.now().date().isoformat() <= last_day else ""
+
+
+def announce(desk: Desk, text: str) -> date:
+    """Returns the last day on which it holds."""
+    last_day = last_day_of(text, desk.now().date())
+    desk.jottings.set("status", [mask(text), last_day.isoformat()])
+    return last_day
+
+
+def last_day_of(text: str, today: date) -> date:
+    """The next day that fits what follows "until", in English or Spanish; otherwise a week from today."""
+    from babel.dates import format_date
+
+    until = _UNTIL.search(text)
+    words = set(re.findall(r"[^\W\d]+|\d+", _HOUR.sub("", until[1].lower()))) if until else set()
+    year = [today + timedelta(days) for days in range(366)]
+    if words & {"tomorrow", "mañana"}:
+        return year[1]
+    fitting = year
+    for patterns in (["d"], ["MMMM", "MMM"], ["EEEE"]):
+        named = [
+            day
+            for day in fitting
+            if words & {format_date(day, pattern, locale).lower() for pattern in patterns for locale in ("en", "es")}
+        ]
+        fitting = named or fitting
+    return fitting[0] if fitting is not year or (until and _HOUR.search(until[1])) else year[DEFAULT_DAYS]

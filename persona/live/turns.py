@@ -1,0 +1,125 @@
+"""Makes a turn of the messages that wait in a chat, and tells whether its reply is still wanted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory import Item, View
+from memory.doors import Door
+from memory.inbox import Waiting
+from persona.check import can_read
+from persona.live import status
+from persona.live.channel import Refused
+from persona.live.desk import Desk
+from persona.live.directory import label
+from persona.live.events import File
+from persona.turn import Attachment, Turn
+
+MOST_OVERHEARD = 12
+MOST_FILES = 10
+
+
+@dataclass(frozen=True)
+class Job:
+    """One sender's waiting messages, and all that their reply is made from."""
+
+    door: Door
+    waiting: Sequence[Waiting]
+    items: Sequence[Item]
+    turn: Turn
+    view: View
+    texts: Sequence[str]
+    """The conversation lately, to tell its language by."""
+
+    @property
+    def refs(self) -> list[int]:
+        return [message.ref for message in self.waiting]
+
+    @property
+    def sender(self) -> str:
+        return self.waiting[0].sender
+
+
+def next_job(desk: Desk, chat_id: int) -> Job | None:
+    door = desk.doors.get(chat_id)
+    waiting = desk.inbox.waiting(chat_id)
+    if barred := [message.ref for message in waiting if not _may_talk(desk, door, message.sender)]:
+        desk.inbox.mark(barred, None)
+        waiting = [message for message in waiting if message.ref not in barred]
+    if not waiting or desk.is_resting(door) or door.chat.platform not in desk.post.online:
+        return None
+    waiting = [message for message in waiting if message.sender == waiting[0].sender]
+    conversation = desk.conversation(door)
+    view, window = conversation.view(), conversation.window()
+    items = view.get(message.ref for message in waiting)
+    if len(items) < len(waiting):  # One was forgotten this instant; the rest are looked at again shortly.
+        return None
+    turn = Turn(
+        "\n".join(item.text for item in items),
+        items[-1].sender,
+        desk.now(),
+        window,
+        overheard=view.get(desk.inbox.unanswered(chat_id, MOST_OVERHEARD)),
+        quoted="\n".join(dict.fromkeys(filter(None, (message.extras.get("quoted") for message in waiting)))),
+        forwarded=any(message.extras.get("forwarded") for message in waiting),
+        sent_to_bot=not door.via,
+        status=status.current(desk),
+    )
+    texts = [item.text for item in (*(i for exchange in window for i in exchange.turn), *turn.overheard, *items)]
+    return Job(_guarded(desk, door, view, texts), waiting, items, turn, view, texts)
+
+
+async def download(desk: Desk, job: Job) -> list[Attachment]:
+    """A file that is too large or cannot be had comes empty, so that the reply knows it was not seen."""
+    room = desk.settings.attachment_megabytes * 10**6
+    attachments = []
+    for file in [File(**file) for message in job.waiting for file in message.extras.get("files", ())][:MOST_FILES]:
+        try:
+            data = await desk.channels[job.door.chat.platform].download(file) if file.size <= room else b""
+        except Refused:
+            data = b""
+        room -= len(data)
+        attachments.append(Attachment(data, file.name, file.mime))
+    return attachments
+
+
+def still_stands(desk: Desk, job: Job, sources: Sequence[int], *, insist: bool) -> bool:
+    """Nothing that the reply rests on was edited, forgotten or unpaired, and the owner has not stepped in.
+
+    Unless it is to `insist`, a newer message from the same sender makes it stale too.
+    """
+    door = desk.doors.get(job.door.id)
+    if not _may_talk(desk, door, job.sender) or desk.is_resting(door) or desk.mode(door) != desk.mode(job.door):
+        return False
+    queued = {
+        m.ref for m in desk.inbox.waiting(door.id) + desk.inbox.waiting(door.id, "sending") if m.sender == job.sender
+    }
+    view = desk.conversation(door).view()
+    return (
+        (queued >= set(job.refs) if insist else queued == set(job.refs))
+        and [item.text for item in view.get(job.refs)] == [item.text for item in job.items]
+        and len(view.get(sources)) == len(set(sources))
+    )
+
+
+def _may_talk(desk: Desk, door: Door, sender: str) -> bool:
+    platform = door.chat.platform
+    if sender == desk.owner_of(platform):
+        return desk.is_open(door)
+    return desk.is_open(door) and door.chat.kind != "owner" and not desk.directory.is_blocked(platform, sender)
+
+
+def _guarded(desk: Desk, door: Door, view: View, texts: Sequence[str]) -> Door:
+    """Until the owner chooses a mode, a chat that the guards cannot read goes on approve."""
+    if door.mode or door.chat.kind == "owner" or desk.mode(door) == "approve":
+        return door
+    # A first "ok?" tells nothing, but the paired history does.
+    history = view.get(desk.inbox.latest((view.chats or frozenset()) - {door.id}, 20))
+    if can_read(texts) and can_read([item.text for item in history]):
+        return door
+    desk.doors.update(door.id, mode="approve")
+    desk.tell(
+        door.chat.platform,
+        f"{label(door.chat)} is in a language in which I cannot spot promises or distress, so it is on approve. "
+        f"/auto #{door.id} changes that.",
+    )
+    return desk.doors.get(door.id)

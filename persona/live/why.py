@@ -1,0 +1,41 @@
+"""Keeps a reply's trace, and explains it to the owner."""
+
+from typing import Any
+
+from memory.secrets import mask
+from persona.live.desk import Desk
+from persona.live.directory import label
+from persona.live.wording import excerpt
+from persona.turn import Trace
+
+
+def pack(trace: Trace) -> dict[str, Any]:
+    """Memories are kept as refs, so that a trace never holds a copy of one."""
+    return {
+        "memories": [item.ref for item in trace.memories],
+        "samples": len(trace.samples),
+        "steps": [mask(f"{step.name}: {excerpt(step.detail, 400)}") for step in trace.steps],
+        "tokens": trace.tokens,
+    }
+
+
+def explain(desk: Desk, chat_id: int | None) -> str:
+    """The latest reply in one chat, or in any."""
+    latest = desk.traces.latest(chat_id)
+    if not latest:
+        return "There is no reply to explain yet."
+    ref, trace = latest
+    [reply] = desk.read([ref])
+    memories = [
+        f"- [{item.ref}] {item.sender or item.kind}, {item.chat or 'taught'}: {excerpt(item.text)}"
+        for item in desk.read(trace["memories"])
+    ]
+    return "\n".join(
+        [
+            f"To {label(desk.memory.people.chat(reply.chat_id or 0))}: “{excerpt(reply.text)}”",
+            "Memories shown:" if memories else "No memories were shown.",
+            *memories,
+            *trace["steps"],
+            f"Samples of your style: {trace['samples']}. Tokens: {trace['tokens']:,}.",
+        ]
+    )

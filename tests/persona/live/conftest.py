@@ -1,0 +1,44 @@
+import ssl
+
+import pytest
+
+from memory import Memory
+from tests.fakes.discord import FakeDiscord, point_client_at
+from tests.fakes.telegram import FakeTelegram
+from tests.persona.live.stage import GROUPS, Stage
+
+
+@pytest.fixture
+def telegram(monkeypatch):
+    # Loading the trusted certificates is most of a client's start-up time, and loopback needs none.
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
+    with FakeTelegram() as fake:
+        yield fake
+
+
+@pytest.fixture
+def discord(monkeypatch):
+    with FakeDiscord(GROUPS) as fake:
+        point_client_at(fake.url, monkeypatch.setattr)
+        monkeypatch.setattr("adapters.discord.client.GUILD_SECONDS", 0.02)
+        yield fake
+
+
+@pytest.fixture(params=["telegram", "discord"])
+def platforms(request):
+    """Each test runs on each platform. Parametrise this indirectly to name one, or both at once."""
+    return [request.getfixturevalue(name) for name in request.param.split()]
+
+
+@pytest.fixture
+async def stage(home, platforms, monkeypatch):
+    """Recall is by keyword and nothing reflects, so that the model sees only the turns."""
+
+    async def never_reflect(_):
+        pass
+
+    monkeypatch.setattr("persona.persona.open_memory", lambda folder, *_: Memory(folder))
+    monkeypatch.setattr("persona.live.service.keep_reflecting", never_reflect)
+    stage = Stage(home, *platforms)
+    yield stage
+    await stage.stop()

@@ -1,0 +1,135 @@
+"""A running service, its real client libraries, and the loopback platforms that they talk to."""
+
+import asyncio
+import itertools
+import time
+from datetime import datetime
+
+import pytest
+
+from adapters.cli.serve import open_channels
+from memory import Account, Audience, Said
+from persona import Persona
+from persona.live.service import Service
+from persona.settings import Settings
+from tests.fakes.model import ScriptedModel
+from tests.fakes.platform import Group, User
+
+OWNER, ANA, BEN, STRANGER = User(11, "Wren"), User(12, "Ana"), User(13, "Ben"), User(14, "Zed")
+CLUB = Group(500, "Club")
+THREAD, OTHER_THREAD = Group(501, "plans", CLUB), Group(502, "gifts", CLUB)
+GROUPS = [CLUB, THREAD, OTHER_THREAD]
+QUICK = {"burst_seconds": 0, "pace": 0, "retry_seconds": 0.03, "digest_hour": -1, "name": OWNER.name}
+WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "gorse", "heath", "iris", "juniper", "kelp", "larch"]
+
+
+async def until(condition, seconds=15):
+    async with asyncio.timeout(seconds):
+        while not (found := condition()):
+            await asyncio.sleep(0.005)
+    return found
+
+
+def wordy(**options):
+    """A model that answers "amber", then "birch", and so on."""
+    words = itertools.cycle(WORDS)
+    return ScriptedModel(lambda _: next(words), **options)
+
+
+class Stage:
+    def __init__(self, home, *fakes):
+        self.home = home
+        self.fakes = fakes
+        self.fake = fakes[0]
+        self.skipped = 0
+        """Seconds that the service's clock is ahead."""
+        self.running = None
+        self._read = {}
+
+    async def start(self, model=None, *, allowed=(ANA, BEN), online=None, **settings):
+        for fake in self.fakes:
+            settings = {f"{fake.platform}_token": fake.token, f"{fake.platform}_owner": OWNER.id} | settings
+            settings |= {"telegram_api_url": fake.url} if fake.platform == "telegram" else {}
+        self.home.mkdir(exist_ok=True)
+        self.model = model or wordy()
+        self.persona = Persona(self.home, Settings(**QUICK | settings), print, self.model)
+        channels = open_channels(self.persona.settings)
+        self.service = Service(self.persona, channels, lambda: time.time() + self.skipped)
+        self.desk = self.service.desk
+        for fake, user in itertools.product(self.fakes, allowed):
+            door = self.desk.directory.find(f"{fake.platform}:{user.id}")
+            self.desk.doors.update(door.id, access="allowed")
+            self.desk.doors.introduce(door, str(user.id))
+        self.running = asyncio.create_task(self.service.run())
+        await until(lambda: len(self.desk.post.online) == (len(self.fakes) if online is None else online))
+        return self
+
+    async def stop(self):
+        if self.running:
+            running, self.running = self.running, None
+            self.service.stop()
+            try:
+                await running
+            finally:
+                self.persona.close()
+
+    async def next(self, recipient, fake=None):
+        """The next message that the bot sends there."""
+        fake = fake or self.fake
+        position = self._read.get((fake, recipient), 0)
+        self._read[fake, recipient] = position + 1
+        return (await until(lambda: fake.to(recipient)[position:]))[0]
+
+    async def ask(self, user, text, group=None, **options):
+        """Say something to the bot, and return the text of its next message there."""
+        self.fake.say(user, text, group, mention=group is not None, **options)
+        return (await self.next(group or user)).text
+
+    async def order(self, text, group=None):
+        self.fake.command(OWNER, text, group)
+        return (await self.next(OWNER)).text
+
+    async def press(self, note, label):
+        self.fake.press(OWNER, note, label)
+        return await self.next(OWNER)
+
+    async def settled(self):
+        """Wait until everything said so far has been dealt with. Returns what the owner was told meanwhile."""
+        told = []
+        for _ in range(2):
+            self.fake.command(OWNER, "/help")
+            while not (note := await self.next(OWNER)).text.startswith("/pause"):
+                told.append(note.text)
+            await until(
+                lambda: not any(map(self._is_working, self.desk.inbox.chats() + self.desk.inbox.chats("sending")))
+            )
+        return told
+
+    async def open_group(self, *speakers):
+        await self.order("/allow", CLUB)
+        for user in speakers:
+            self.desk.doors.introduce(self.desk.directory.find("Club"), str(user.id))
+
+    def imported(self, name, *texts, kind="direct", key=None):
+        """An imported chat in which the owner wrote `texts`."""
+        peer = Account(self.fake.platform if key else "whatsapp", name, key)
+        chat = self.persona.memory.people.open_chat(peer.platform, key, name, kind, live=False, peer=peer)
+        said = [Said(Account(peer.platform, OWNER.name), "owner", text, datetime(2024, 5, 1)) for text in texts]
+        self.persona.memory.write.add_messages(chat, said)
+        return chat
+
+    def stored(self, *kinds):
+        return [item.text for item in self.persona.memory.view(Audience.owner()).items(*kinds)]
+
+    @property
+    def prompt(self):
+        """What the model was last shown."""
+        return "\n".join(message.text for message in self.model.requests[-1].messages)
+
+    def _is_working(self, chat_id):
+        return not self.desk.is_resting(self.desk.doors.get(chat_id))
+
+
+def only(platforms):
+    """Run a test on "telegram", on "discord", or on "telegram discord" at once."""
+    return pytest.mark.parametrize("platforms", [platforms], indirect=True)

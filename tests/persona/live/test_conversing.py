@@ -1,0 +1,154 @@
+import asyncio
+import time
+
+from persona.turn import Reply, Trace
+from styler import Profile
+from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, only, until, wordy
+
+
+def answer_with(stage, *answers, **options):
+    """Put fixed bubbles in place of composing. Returns the list that gathers the turns."""
+    turns = []
+
+    async def compose(turn, view):
+        turns.append(turn)
+        return Reply(answers[min(len(turns), len(answers)) - 1], Trace(), **options)
+
+    stage.persona.compose = compose
+    return turns
+
+
+async def test_a_burst_is_answered_once_after_typing(stage):
+    await stage.start(wordy(delay=0.1), burst_seconds=0.4)
+    for text in ("so", "guess what", "I got a puppy"):
+        stage.fake.say(ANA, text)
+        await asyncio.sleep(0.03)
+    await stage.settled()
+    assert stage.fake.texts(ANA) == ["amber"]
+    assert len(stage.model.requests) == 1
+    assert "so\nguess what\nI got a puppy" in stage.prompt
+    assert ANA.id in stage.fake.typing
+
+
+async def test_bubbles_go_at_a_capped_pace_and_stale_ones_are_dropped(stage, monkeypatch):
+    monkeypatch.setattr(Profile, "pause", lambda *_: 600)
+    await stage.start(pace=1, longest_pause=0.3)
+    turns = answer_with(stage, ["first", "second", "third"], ["fresh"])
+    started = time.monotonic()
+    assert await stage.ask(ANA, "tell me") == "first"
+    assert time.monotonic() - started >= 0.3
+    assert await stage.ask(ANA, "never mind") == "fresh"
+    await stage.settled()
+    assert stage.stored() == ["tell me", "never mind", "first", "fresh"]
+    assert turns[1].text == "never mind"
+
+
+@only("telegram")
+async def test_a_message_during_composing_joins_the_turn_but_cannot_starve_it(stage):
+    await stage.start(wordy(delay=0.15))
+    for number in range(4):
+        stage.fake.say(ANA, f"thought {number}")
+        await until(lambda number=number: len(stage.model.requests) > number)
+    await stage.settled()
+    assert stage.fake.texts(ANA) == ["cedar", "dune"]
+
+
+async def test_a_slow_conversation_holds_up_no_other(stage):
+    await stage.start()
+    release = asyncio.Event()
+
+    async def compose(turn, view):
+        if turn.sender == ANA.name:
+            await release.wait()
+        return Reply([f"to {turn.sender}"], Trace())
+
+    stage.persona.compose = compose
+    stage.fake.say(ANA, "slow")
+    assert await stage.ask(BEN, "quick") == "to Ben"
+    release.set()
+    assert (await stage.next(ANA)).text == "to Ana"
+
+
+async def test_quotes_stickers_and_forwards_reach_the_turn(stage):
+    await stage.start()
+    turns = answer_with(stage, ["noted"])
+    await stage.ask(ANA, "hello")
+    await stage.ask(ANA, "what does that mean", reply_to=stage.fake.to(ANA)[0].id)
+    await stage.ask(ANA, "you have won a prize", forwarded=True)
+    stage.fake.sticker(ANA, "🎉")
+    await stage.next(ANA)
+    assert turns[1].quoted == "noted"
+    assert (turns[2].text, turns[2].forwarded) == ("you have won a prize", True)
+    assert turns[3].text == "[sticker: 🎉]"
+
+
+async def test_an_album_is_one_turn_and_what_was_seen_is_remembered_there(stage):
+    await stage.start(burst_seconds=0.3, attachment_megabytes=0.001)
+    await stage.open_group(ANA)
+    turns = answer_with(stage, ["lovely"], perceived=["[photo: a heron]"])
+    stage.fake.say(ANA, "look", CLUB, mention=True, file=("a.jpg", b"one"))
+    stage.fake.say(ANA, "", CLUB, file=("b.jpg", b"two"))
+    stage.fake.say(ANA, "", CLUB, file=("huge.pdf", bytes(2000)))
+    await stage.settled()
+    assert [[file.data for file in turn.attachments] for turn in turns] == [[b"one", b"two", b""]]
+    assert len(stage.fake.downloads) == 2
+    [exchange] = stage.desk.conversation(stage.desk.directory.find("Club")).window()
+    assert (exchange.turn[-1].text, exchange.turn[-1].scope) == ("[photo: a heron]", "chat")
+
+
+async def test_an_edit_replaces_the_text_and_is_not_answered_twice(stage):
+    await stage.start(wordy(delay=0.2))
+    message = stage.fake.say(ANA, "I got a kitten")
+    await until(lambda: stage.model.requests)
+    stage.fake.edit(message, "I got a mitten")
+    assert (await stage.next(ANA)).text == "birch"
+    assert "mitten" in stage.prompt
+    await stage.settled()
+    stage.fake.edit(message, "I got two mittens")
+    await stage.settled()
+    assert stage.stored() == ["I got two mittens", "birch"]
+
+
+@only("discord")
+async def test_a_deleted_message_is_forgotten_with_its_reply(stage):
+    await stage.start()
+    message = stage.fake.say(ANA, "I dented the zeppelin")
+    await stage.settled()
+    assert len(stage.stored()) == 2
+    stage.fake.delete(message)
+    await stage.settled()
+    assert stage.stored() == []
+    await stage.stop()
+    assert not any(b"zeppelin" in path.read_bytes() for path in stage.home.glob("memory.sqlite*"))
+
+
+async def test_long_text_is_split_and_nothing_pings_or_is_parsed(stage):
+    await stage.start()
+    url = "https://example.org/" + "a_b" * 30
+    text = f"@everyone *oops {'😀' * (stage.fake.limit // 2 - 30)} {url} end"
+    answer_with(stage, [text])
+    stage.fake.say(ANA, "go on")
+    await stage.settled()
+    first, second = stage.fake.to(ANA)
+    assert (f"{first.text} {second.text}", second.text) == (text, f"{url} end")
+    assert "parse_mode" not in first.payload
+    assert stage.fake.platform == "telegram" or first.payload["allowed_mentions"] == {"parse": []}
+
+
+async def test_a_contact_can_erase_their_own_conversation_only(stage):
+    await stage.start()
+    await stage.ask(BEN, "keep this")
+    await stage.ask(ANA, "lose this")
+    await stage.settled()
+    stage.fake.command(ANA, "/erase")
+    assert "erased" in (await stage.next(ANA)).text
+    assert stage.stored() == ["keep this", "amber"]
+
+
+@only("telegram")
+async def test_neither_the_bot_nor_talk_with_it_counts_as_the_owners_style(stage):
+    await stage.start()
+    await stage.ask(OWNER, "hello me")
+    await stage.ask(ANA, "hello you")
+    await stage.settled()
+    assert stage.persona.memory.database.column("SELECT text FROM items WHERE style") == []

@@ -1,0 +1,142 @@
+import asyncio
+import sqlite3
+
+import pytest
+
+from persona.errors import ModelError, PersonaError
+from tests.fakes.model import ScriptedModel
+from tests.persona.live.stage import ANA, BEN, OWNER, only, until, wordy
+
+
+async def test_a_rate_limit_is_waited_out(stage):
+    await stage.start()
+    stage.fake.faults[ANA.id] = ["flood"]
+    assert await stage.ask(ANA, "hello") == "amber"
+    assert await stage.settled() == []
+
+
+async def test_a_refused_send_is_reported_and_not_remembered_as_said(stage):
+    await stage.start()
+    stage.fake.faults[ANA.id] = ["refuse"]
+    stage.fake.say(ANA, "hello")
+    assert "was refused" in (await stage.next(OWNER)).text
+    assert stage.stored() == ["hello"]
+    assert await stage.ask(ANA, "hello?") == "birch"
+
+
+async def test_a_send_of_unknown_outcome_is_reported_and_not_repeated(stage):
+    await stage.start()
+    stage.fake.faults[ANA.id] = ["lose"]
+    stage.fake.say(ANA, "hello")
+    assert "may or may not" in (await stage.next(OWNER)).text
+    await stage.settled()
+    assert stage.fake.texts(ANA) == ["amber"]
+
+
+@only("telegram")
+async def test_a_refused_held_reply_can_be_sent_again(stage):
+    await stage.start(starting_mode="approve")
+    stage.fake.faults[ANA.id] = ["refuse"]
+    stage.fake.say(ANA, "hello")
+    refusal = await stage.press(await stage.next(OWNER), "Send")
+    await stage.press(refusal, "Send")
+    assert stage.fake.texts(ANA) == ["amber"]
+
+
+@only("telegram")
+async def test_a_model_that_stumbles_is_asked_again(stage):
+    await stage.start(ScriptedModel(ModelError("Down."), "back again"))
+    assert await stage.ask(ANA, "hello") == "back again"
+
+
+@pytest.mark.parametrize(("error", "told"), [(ModelError("It is down."), "It is down."), (KeyError("x"), "log")])
+@only("discord")
+async def test_without_a_model_the_owner_gets_the_message_and_the_contact_no_error(stage, error, told):
+    await stage.start(ScriptedModel(error))
+    assert await stage.ask(ANA, "hello") == "That one is for Wren to answer, so I've passed it on."
+    note = await stage.next(OWNER)
+    assert told in note.text
+    assert list(note.buttons) == ["Edit", "Discard"]
+
+
+@only("telegram")
+async def test_a_message_is_not_acknowledged_until_it_is_stored(stage):
+    await stage.start()
+    add, attempts = stage.desk.inbox.add, []
+
+    def disk_full(*_):
+        attempts.append(True)
+        raise sqlite3.OperationalError("database or disk is full")
+
+    stage.desk.inbox.add = disk_full
+    stage.fake.say(ANA, "precious")
+    await until(lambda: len(attempts) > 1)
+    assert (len(stage.fake.updates), stage.stored()) == (1, [])
+    stage.desk.inbox.add = add
+    assert (await stage.next(ANA)).text == "amber"
+
+
+@only("telegram")
+async def test_a_message_delivered_twice_is_answered_once(stage):
+    await stage.start()
+    message = stage.fake.say(ANA, "hello")
+    await stage.settled()
+    stage.fake.repeat(message)
+    await stage.settled()
+    assert stage.fake.texts(ANA) == ["amber"]
+
+
+async def test_what_was_written_while_it_was_down_is_answered(stage):
+    await stage.start()
+    await stage.ask(ANA, "before")
+    await stage.stop()
+    stage.fake.say(ANA, "while you were out")
+    await stage.start()
+    await stage.next(ANA)
+    await stage.settled()
+    assert "while you were out" in stage.prompt
+    assert len(stage.fake.to(ANA)) == 2
+
+
+@only("discord")
+async def test_a_dropped_gateway_is_resumed(stage):
+    await stage.start()
+    stage.fake.drop_connection()
+    assert await stage.ask(ANA, "in the gap") == "amber"
+    assert stage.fake.resumes == 1
+
+
+@only("discord telegram")
+async def test_an_outage_of_one_platform_is_reported_on_the_other(stage):
+    telegram = stage.fakes[1]
+    await stage.start()
+    telegram.down = True
+    telegram.say(BEN, "into the outage")
+    assert "Telegram cannot be reached" in (await stage.next(OWNER)).text
+    await stage.ask(ANA, "hello")
+    telegram.down = False
+    await stage.next(BEN, telegram)
+
+
+@only("telegram discord")
+async def test_a_missing_intent_leaves_the_other_platform_running(stage):
+    stage.fakes[1].message_content = False
+    await stage.start(online=1)
+    assert "Message Content Intent" in (await stage.next(OWNER)).text
+    assert await stage.ask(ANA, "hello") == "amber"
+
+
+async def test_with_only_a_bad_token_it_ends_with_the_remedy(stage):
+    await stage.start(online=0, **{f"{stage.fake.platform}_token": "1:mistyped"})
+    await asyncio.wait([stage.running])
+    with pytest.raises(PersonaError, match="refuses the bot's token") as raised:
+        await stage.stop()
+    assert "mistyped" not in str(raised.value)
+
+
+async def test_stopping_finishes_what_is_in_flight(stage):
+    await stage.start(wordy(delay=0.2), burst_seconds=600)
+    stage.fake.say(ANA, "hello")
+    await until(stage.stored)
+    await stage.stop()
+    assert stage.fake.texts(ANA) == ["amber"]

@@ -1,31 +1,9 @@
 """Measures how one person texts, and rewrites a draft in that way. Pure and synchronous."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from random import Random
+from styler.comparing import Comparison, compare
+from styler.measuring import measure
+from styler.pace import Sent
+from styler.profile import Profile
+from styler.restyling import Edit, Styled, restyle
 
-
-@dataclass(frozen=True)
-class Profile:
-    typical_words: int = 12
-
-    def pause(self, bubble: str, rng: Random) -> float:
-        return (1 + len(bubble) / 6) * rng.uniform(0.7, 1.3)
-
-
-@dataclass(frozen=True)
-class Edit:
-    stage: str
-    before: str
-    after: str
-
-
-@dataclass(frozen=True)
-class Styled:
-    bubbles: Sequence[str]
-    edits: Sequence[Edit]
-
-
-def restyle(text: str, profile: Profile, rng: Random) -> Styled:
-    return Styled([part for part in re.split(r"\s*\n\s*", text.strip()) if part], [])
+__all__ = ["Comparison", "Edit", "Profile", "Sent", "Styled", "compare", "measure", "restyle"]

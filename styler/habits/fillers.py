@@ -1,0 +1,61 @@
+"""The small words around a message: an "oh" before it, a "tbh" or a "mate" after it, hellos and goodbyes."""
+
+from collections.abc import Iterator
+from random import Random
+
+from styler.lexicon import listed
+from styler.profile import Profile
+from styler.text import Clause, Draft, Message, Seen, Word, yes
+
+_KISSES = ("x", "xx", "xxx", "xo", "xoxo")
+
+
+def measure(message: Message) -> Iterator[Seen]:
+    keys = [word.key for word in message.words if not word.laugh]
+    if not keys:
+        return
+    first, last = keys[0], keys[-1]
+    if first in listed("greetings"):
+        yield "greetings", first
+    if len(keys) < 6 and last in listed("sign_offs") and (len(keys) == 1 or keys[-2] not in ("last", "at", "the")):
+        yield "sign_offs", last
+    if len(keys) > 1:
+        opens = first in listed("openers" if message.english else "foreign_openers")
+        yield f"openers/{message.language}", yes(opens)
+        if opens:
+            yield "openers.which", first
+        tagged = last in listed("pet_names") or (message.english and last in listed("tags"))
+        tagged = tagged and keys[-2] not in listed("determiners", "prepositions")
+        yield "tags", last if tagged else "none"
+
+
+def apply(draft: Draft, profile: Profile, rng: Random) -> None:
+    first = draft.bubbles[0]
+    clause = first.clauses[0]
+    if first.size > 1 and clause.words and _can_be_opened(clause) and profile.does(f"openers/{first.language}", rng):
+        suitable = listed("openers" if first.english else "foreign_openers")
+        if clause.asks or first.feeling == "glad":
+            suitable -= {"honestly", "tbh", "ngl", "um", "umm", "erm", "uh", "well", "eh", "ehh"}
+        if draft.grave:
+            suitable &= {"oh", "ah"}
+        if opener := profile.draw("openers.which", rng, suitable.__contains__):
+            clause.prepend(Word(opener, opener))
+    used = {word.key for bubble in draft.bubbles for word in bubble.words}
+    for bubble in draft.bubbles:
+        clause, tag = bubble.clauses[-1], profile.draw("tags", rng)
+        if tag in (None, "none", *used) or bubble.size < 2 or not clause.words:
+            continue
+        last = clause.words[-1]
+        fits = tag in _KISSES or (bubble.english and not last.name)
+        if tag and last.key and not last.laugh and fits:
+            if tag in _KISSES and clause.asks:
+                bubble.clauses.append(Clause([Word(tag, "")]))
+            elif tag in listed("pet_names") or not (clause.asks or draft.grave):
+                clause.words.append(Word(tag, tag))
+            used |= set() if tag in _KISSES else {tag}
+
+
+def _can_be_opened(clause: Clause) -> bool:
+    key = clause.words[0].key
+    taken = listed("openers", "foreign_openers", "greetings", "sign_offs") | {"wow", "whoa", "woah", "aw", "aww", "ugh"}
+    return bool(key) and key not in taken and not clause.words[0].laugh

@@ -1,0 +1,85 @@
+"""How often the owner laughs, in which letters, and where in a message."""
+
+from collections.abc import Iterator
+from random import Random
+
+from styler.profile import Profile
+from styler.text import Clause, Draft, Message, Seen, Word, yes
+
+
+def measure(message: Message) -> Iterator[Seen]:
+    words = message.words
+    laughs = [index for index, word in enumerate(words) if word.laugh]
+    alone = bool(laughs) and len(laughs) == len(words)
+    yield "laughter.alone", yes(alone)
+    for index in laughs:
+        yield f"laughter.form/{message.language}", words[index].text if words[index].text.isupper() else words[index].key
+    if words and not alone:
+        yield f"laughter/{message.band}", yes(laughs)
+        if laughs:
+            places = {"start" if index == 0 else "end" if index == len(words) - 1 else "middle" for index in laughs}
+            yield f"laughter.place/{message.band}", "+".join(sorted(places, reverse=True))
+
+
+def apply(draft: Draft, profile: Profile, rng: Random) -> None:
+    if not profile.odds("laughter"):
+        return
+    bubbles = []
+    for bubble in draft.bubbles:
+        if bubble.words and all(word.laugh for word in bubble.words):
+            if len(draft.bubbles) == 1 or any(clause.faces for clause in bubble.clauses):
+                bubble.words[0].text = _laugh(bubble, profile, rng, bubble.words[0].key).text
+                bubbles.append(bubble)
+            continue
+        _remove(bubble)
+        bubbles.append(bubble)
+        if not draft.is_sombre(bubble) and any(word.key for word in bubble.words):
+            if profile.does(f"laughter/{bubble.band}", rng):
+                _add(bubble, profile, rng)
+    draft.bubbles = bubbles or draft.bubbles[:1]
+    first = draft.bubbles[0]
+    laughing = any(word.laugh for word in first.words)
+    if not laughing and not any(map(draft.is_sombre, draft.bubbles)) and profile.rate("burst", "1") < 0.98:
+        if rng.random() < len(bubbles) * profile.rate("laughter.alone"):
+            draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english, size=1))
+
+
+def _laugh(bubble: Message, profile: Profile, rng: Random, otherwise: str = "haha") -> Word:
+    form = profile.draw(f"laughter.form/{bubble.language}", rng) or otherwise
+    return Word(form, form.lower(), laugh=True)
+
+
+def _remove(bubble: Message) -> None:
+    """Take out the draft's own laughs, but not one that is talked about: "she just wrote lol and left"."""
+    clauses: list[Clause] = []
+    for clause in bubble.clauses:
+        words = clause.words
+        while words and words[0].laugh:
+            gap = words.pop(0).gap
+            if words:
+                words[0].gap = gap
+        while words and words[-1].laugh and clause.key(len(words) - 2) not in ("a", "said", "say", "play", "playing"):
+            words.pop()
+        if words:
+            clauses.append(clause)
+        elif clause.faces:
+            clauses.append(Clause(faces=clause.faces))
+    bubble.clauses = clauses
+
+
+def _add(bubble: Message, profile: Profile, rng: Random) -> None:
+    places = set((profile.draw(f"laughter.place/{bubble.band}", rng) or "end").split("+"))
+    spoken = [clause for clause in bubble.clauses if clause.words]
+    joints = [after for before, after in zip(spoken, spoken[1:], strict=False) if before.ends_sentence]
+    if "middle" in places:
+        if joints:
+            rng.choice(joints).prepend(_laugh(bubble, profile, rng))
+        elif len(places) == 1:
+            places.add(rng.choice(("start", "end")))
+    if "start" in places and spoken[0].words[0].key:
+        spoken[0].prepend(_laugh(bubble, profile, rng))
+    if "end" in places and "```" not in spoken[-1].words[-1].text:
+        if spoken[-1].asks:
+            bubble.clauses.append(Clause([_laugh(bubble, profile, rng)]))
+        else:
+            spoken[-1].words.append(_laugh(bubble, profile, rng))

@@ -1,0 +1,84 @@
+"""Counts the habits of one chat, and combines the counts of several."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from styler import pace
+from styler.habits import HABITS
+from styler.pace import Sent
+from styler.profile import Counts, Profile
+from styler.reading import read
+from styler.text import Message, Seen, yes
+
+LONGEST_MESSAGE = 1500
+"""More characters than this were pasted, not typed."""
+HALF_WEIGHT_MESSAGES = 150
+HALF_WEIGHT_SECONDS = 365 * 86_400
+CONTACT_PULL = 12.0
+"""A contact's habit counts as having this many more observations, spread as the owner's are overall."""
+
+Tally = dict[str, dict[str, float]]
+
+
+def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile:
+    """The profile of one chat's messages, given oldest first. A plain string is a message of the owner's."""
+    sent = [Sent(entry) if isinstance(entry, str) else entry for entry in chat]
+    own = [index for index, entry in enumerate(sent) if entry.mine and len(entry.text) <= LONGEST_MESSAGE]
+    sample = [read(sent[index].text, english=False) for index in own[:: len(own) // 100 + 1]]
+    english = 2 * sum(message.size for message in sample if message.english) > sum(m.size for m in sample)
+    newest = max((sent[index].time or 0 for index in own), default=0)
+    seen: defaultdict[Seen, float] = defaultdict(float)
+    weights, sizes = {}, {}
+    for index in reversed(own):
+        message = read(sent[index].text, english=english)
+        if _is_typed(message):
+            age = newest - (sent[index].time or newest)
+            weight = fade(age) / (1 + len(sizes) / HALF_WEIGHT_MESSAGES) if recent_first else 1
+            weights[index], sizes[index] = weight, message.size
+            seen["english", yes(message.english)] += weight * bool(message.size)
+            for habit in HABITS:
+                for observation in habit.measure(message):
+                    seen[observation] += weight
+    for index, observation in pace.measure(sent, sizes):
+        seen[observation] += weights[index]
+    counts: Tally = {}
+    for (context, outcome), weight in seen.items():
+        while context and weight:
+            _add(counts, context, outcome, weight)
+            context = context.rpartition("/")[0]
+    return Profile(counts, len(sizes))
+
+
+def fade(seconds: float) -> float:
+    """The weight of what was written so long before the newest message."""
+    return 1 / (1 + seconds / HALF_WEIGHT_SECONDS) ** 2
+
+
+def combine(parts: Sequence[tuple[Counts, float]]) -> Tally:
+    """The sum of several chats' counts, each with a weight."""
+    total: Tally = {}
+    for counts, scale in parts:
+        for habit, outcomes in counts.items():
+            for outcome, weight in outcomes.items():
+                _add(total, habit, outcome, weight * scale)
+    return total
+
+
+def pull(own: Counts, overall: Counts) -> Tally:
+    """A contact's counts, drawn toward the overall ones as far as they are few."""
+    total = combine([(own, 1)])
+    for habit, outcomes in overall.items():
+        scale = min(1.0, CONTACT_PULL / (sum(outcomes.values()) or 1))
+        for outcome, weight in outcomes.items():
+            _add(total, habit, outcome, weight * scale)
+    return total
+
+
+def _is_typed(message: Message) -> bool:
+    """A bare link, a block of code or a quotation says nothing about how the owner writes."""
+    return any(clause.faces or any(word.key for word in clause.words) for clause in message.clauses)
+
+
+def _add(counts: Tally, habit: str, outcome: str, weight: float) -> None:
+    outcomes = counts.setdefault(habit, {})
+    outcomes[outcome] = outcomes.get(outcome, 0) + weight

@@ -1,0 +1,47 @@
+"""What only the order and the times of messages show: bursts, and the pace of replies."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from styler.text import Seen
+
+BURST_GAP = 180
+LONGEST_BURST = 10
+REPLY_SECONDS = (10, 30, 60, 300, 900, 3600, 14_400, 86_400)
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """One message of a chat. The text of other people's is never read."""
+
+    text: str
+    mine: bool = True
+    time: float | None = None
+    """In seconds since 1970."""
+
+
+def measure(chat: Sequence[Sent], sizes: dict[int, int]) -> Iterator[tuple[int, Seen]]:
+    """Observations, each with the index of its message. `sizes` has the words of each message that counts."""
+    # With no times and no other side, the whole file would look like one burst.
+    has_turns = any(not sent.mine or sent.time for sent in chat)
+    count = words = 0
+    for index, size in sorted(sizes.items()) if has_turns else ():
+        sent, gap = chat[index], _gap(chat, index)
+        if gap is not None and not chat[index - 1].mine:
+            if gap <= REPLY_SECONDS[-1]:
+                yield index, ("pace.reply", str(REPLY_SECONDS[bisect_left(REPLY_SECONDS, gap)]))
+        # Some exports give whole minutes, which say nothing about typing.
+        elif gap and gap < 60 and len(sent.text) > 10:
+            yield index, ("pace.typing", str(min(20, max(1, round(len(sent.text) / gap)))))
+        count, words = count + 1, words + size
+        if index + 1 not in sizes or (_gap(chat, index + 1) or 0) > BURST_GAP:
+            yield index, ("burst", str(min(count, LONGEST_BURST)))
+            if words:
+                yield index, ("words.reply", str(words if words < 30 else min(300, round(words, -1))))
+            count = words = 0
+
+
+def _gap(chat: Sequence[Sent], index: int) -> float | None:
+    now, before = chat[index].time, chat[index - 1].time
+    return max(0.0, now - before) if index and now and before else None

@@ -1,0 +1,72 @@
+"""What was measured: for each habit, how often the owner did which thing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+
+Counts = Mapping[str, Mapping[str, float]]
+"""Habit, then outcome, then weight. `commas/short` is the habit `commas` in the narrower context `short`."""
+
+CONTEXT_PULL = 4.0
+"""A context counts as having this many more observations, spread as they are in the wider one."""
+LONGEST_PAUSE = 12.0
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A habit that was never observed has no counts, and its stage leaves a draft alone."""
+
+    counts: Counts = field(default_factory=dict)
+    messages: int = 0
+    diction: Mapping[str, float] = field(default_factory=dict)
+    mood: Sequence[str] = ()
+
+    def odds(self, habit: str) -> Mapping[str, float]:
+        """The share of each outcome, likeliest first."""
+        if habit not in self._odds:
+            wider = habit.rpartition("/")[0]
+            weights = {outcome: CONTEXT_PULL * share for outcome, share in self.odds(wider).items()} if wider else {}
+            for outcome, weight in self.counts.get(habit, {}).items():
+                weights[outcome] = weights.get(outcome, 0) + weight
+            total = sum(weights.values())
+            ranked = sorted(weights.items(), key=lambda pair: (-pair[1], pair[0]))
+            self._odds[habit] = {outcome: weight / total for outcome, weight in ranked if weight}
+        return self._odds[habit]
+
+    def draw(self, habit: str, rng: Random, allowed: Callable[[str], object] | None = None) -> str | None:
+        """An outcome at the owner's odds, or None if none is known or `allowed`."""
+        odds = self.odds(habit)
+        outcomes = list(filter(allowed, odds) if allowed else odds)
+        return rng.choices(outcomes, [odds[outcome] for outcome in outcomes])[0] if outcomes else None
+
+    def rate(self, habit: str, outcome: str = "yes") -> float:
+        return self.odds(habit).get(outcome, 0.0)
+
+    def does(self, habit: str, rng: Random) -> bool:
+        return rng.random() < self.rate(habit)
+
+    def mean(self, habit: str) -> float:
+        return sum(float(outcome) * share for outcome, share in self.odds(habit).items())
+
+    def quantile(self, habit: str, share: float, otherwise: float = 0) -> float:
+        below = 0.0
+        for outcome in sorted(self.odds(habit), key=float):
+            below += self.rate(habit, outcome)
+            if below >= share - 1e-9:
+                return float(outcome)
+        return otherwise
+
+    @property
+    def typical_words(self) -> int:
+        """The usual length of a whole reply, which may be several messages."""
+        return max(1, round(self.quantile("words.reply", 0.5) or self.quantile("words", 0.5, otherwise=12)))
+
+    def pause(self, bubble: str, rng: Random) -> float:
+        """The seconds that the owner would take to type this, cut short where nobody would wait."""
+        speed = max(1.0, self.quantile("pace.typing", 0.5, otherwise=6))
+        return min(LONGEST_PAUSE, (0.6 + len(bubble) / speed) * rng.uniform(0.7, 1.3))
+
+    @cached_property
+    def _odds(self) -> dict[str, dict[str, float]]:
+        return {}

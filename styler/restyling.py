@@ -1,0 +1,41 @@
+"""Takes a draft through each habit in turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from styler.habits import HABITS
+from styler.profile import Profile
+from styler.reading import read, read_draft
+from styler.text import Draft
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What one stage changed. A line break parts two bubbles."""
+
+    stage: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Styled:
+    bubbles: Sequence[str]
+    edits: Sequence[Edit]
+
+
+def restyle(text: str, profile: Profile, rng: Random, *, answering: str = "") -> Styled:
+    """Rewrite `text` with the owner's habits. If it is `answering` bad news, nothing in it laughs."""
+    text = text.strip()
+    message = read_draft(text, english=profile.rate("english") >= 0.5)
+    if not any(clause.faces or any(word.key for word in clause.words) for clause in message.clauses):
+        return Styled([text] if text else [], [])
+    draft = Draft([message], grave="grave" in (message.feeling, read(answering[-2000:]).feeling))
+    edits = []
+    for habit in HABITS:
+        habit.apply(draft, profile, rng)
+        if (after := str(draft)) != text:
+            edits.append(Edit(habit.__name__.rpartition(".")[2], text, after))
+            text = after
+    return Styled([bubble for bubble in map(str, draft.bubbles) if bubble], edits)

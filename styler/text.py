@@ -1,0 +1,146 @@
+"""A message as the habits see it: clauses of words, each closed by a mark and perhaps by emoji."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+Feeling = Literal["grave", "down", "glad", "plain"]
+Seen = tuple[str, str]
+"""One observation: a habit's name, with any narrower contexts after `/`, and what the owner did."""
+
+PAUSES = frozenset({",", ";", "-", "--", "–", "—", "、"})
+"""Marks inside a sentence."""
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    key: str
+    """In lower case, with a straight apostrophe. Empty for what must stay as it is: a link, code, a number."""
+    gap: str = " "
+    """The space before it."""
+    name: bool = False
+    """Its capital is its own, not the sentence's."""
+    laugh: bool = False
+
+    def respell(self, key: str) -> None:
+        """Become another word, keeping a first capital."""
+        capital = self.text[:1].isupper() and (self.key[:2] not in ("i", "i'") or key[0] == "i")
+        self.text, self.key = key[0].upper() + key[1:] if capital else key, key
+
+
+@dataclass(slots=True)
+class Clause:
+    words: list[Word] = field(default_factory=list)
+    mark: str = ""
+    faces: list[str] = field(default_factory=list)
+    """The emoji and emoticons after it."""
+    mark_gap: str = ""
+    face_gap: str = " "
+
+    @property
+    def size(self) -> int:
+        return sum(max(1, len(word.text) // 2) if is_unspaced(word.key) else _counts(word) for word in self.words)
+
+    @property
+    def asks(self) -> bool:
+        return "?" in self.mark
+
+    @property
+    def ends_sentence(self) -> bool:
+        return bool(self.faces) or (bool(self.mark) and self.mark not in PAUSES)
+
+    def replace(self, start: int, count: int, phrase: str) -> int:
+        """Put a phrase in the place of `count` words, and return how many words it has."""
+        first, *rest = phrase.split()
+        self.words[start].respell(first)
+        self.words[start + 1 : start + count] = [Word(key, key) for key in rest]
+        return 1 + len(rest)
+
+    def prepend(self, word: Word) -> None:
+        word.gap, self.words[0].gap = self.words[0].gap, " "
+        self.words.insert(0, word)
+
+    def key(self, index: int) -> str:
+        """A word's key, `#` for a protected word, and nothing beyond either end."""
+        return (self.words[index].key or "#") if 0 <= index < len(self.words) else ""
+
+
+@dataclass(slots=True)
+class Message:
+    clauses: list[Clause]
+    english: bool = False
+    feeling: Feeling = "plain"
+    size: int = 0
+    """Its words, as counted when it was read or split off."""
+    wide: bool = False
+    """Its marks are the full-width ones of Chinese and Japanese."""
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for clause in self.clauses for word in clause.words]
+
+    @property
+    def band(self) -> str:
+        return band(self.size)
+
+    @property
+    def language(self) -> str:
+        return "english" if self.english else "other"
+
+    def sentences(self) -> Iterator[list[Clause]]:
+        start = 0
+        for end, clause in enumerate(self.clauses, 1):
+            if clause.ends_sentence or end == len(self.clauses):
+                if any(part.words for part in self.clauses[start:end]):
+                    yield self.clauses[start:end]
+                start = end
+
+    def __str__(self) -> str:
+        parts = []
+        for clause in self.clauses:
+            parts += [word.gap + word.text for word in clause.words]
+            if clause.mark:
+                wide = self.wide and clause.words and is_unspaced(clause.words[-1].key)
+                parts.append(clause.mark_gap + (_widen(clause.mark) if wide else clause.mark))
+            if clause.faces:
+                joint = " " if any(face[0].isascii() for face in clause.faces) else ""
+                parts.append(clause.face_gap + joint.join(clause.faces))
+        return "".join(parts).strip()
+
+
+@dataclass(slots=True)
+class Draft:
+    """A reply on its way through the habits."""
+
+    bubbles: list[Message]
+    grave: bool
+    """It tells or answers bad news."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.bubbles))
+
+    def is_sombre(self, bubble: Message) -> bool:
+        return self.grave or bubble.feeling == "down"
+
+
+def band(size: int) -> str:
+    """Most habits depend on a message's length, so they are counted apart in these bands."""
+    return "tiny" if size < 4 else "short" if size < 8 else "medium" if size < 14 else "long" if size < 26 else "huge"
+
+
+def yes(happened: object) -> str:
+    return "yes" if happened else "no"
+
+
+def is_unspaced(text: str) -> bool:
+    """Chinese or Japanese, where a run of characters is many words."""
+    return "\u3040" <= text[:1] <= "\u30ff" or "\u3400" <= text[:1] <= "\u9fff"
+
+
+def _counts(word: Word) -> bool:
+    return len(word.text) > 1 or word.text.isalnum()
+
+
+def _widen(mark: str) -> str:
+    return mark if ".." in mark else mark.translate(str.maketrans(",.?!;~", "，。？！；～"))

@@ -1,0 +1,120 @@
+"""Can a classifier tell restyled drafts from what a person really wrote next?
+
+python -m tests.benchmarks.style CORPUS_FOLDER [AUTHOR...]
+
+The folder holds `drafts.txt`, `authors/*.jsonl` and `gitter-100k.jsonl.gz`. The features are written here afresh,
+so that the styler's own reading of a message does not mark its own work.
+"""
+
+import gzip
+import json
+import re
+import sys
+import time
+from pathlib import Path
+from random import Random
+
+import emoji
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from styler import measure, restyle
+
+PATTERNS = {
+    "capital first": r"^[A-Z]",
+    "small first": r"^[a-z]",
+    "small i": r"\bi\b",
+    "shouted word": r"\b[A-Z]{3,}\b",
+    "ends bare": r"\w$",
+    "ends .": r"(?<!\.)\.$",
+    "ends !": r"!$",
+    "ends ?": r"\?$",
+    "dots": r"\.\.|…",
+    "repeated marks": r"[!?]{2}",
+    "comma": r",",
+    "inner stop": r"(?<!\.)\. +\S",
+    "inner !?": r"[!?] +\S",
+    "dash": r" - |—|--|;",
+    "straight apostrophe": r"\w'\w",
+    "curly apostrophe": r"’",
+    "no apostrophe": r"(?i)\b(?:im|ive|dont|cant|didnt|thats|youre|isnt|wont|doesnt|whats)\b",
+    "abbreviation": r"(?i)\b(?:u|ur|r|k|idk|tbh|btw|omg|pls|plz|thx|tmr|cuz|coz|bc|tho|rn|ppl|gonna|wanna|kinda|ya)\b",
+    "laughter": r"(?i)\b(?:(?:ha){2,}h?|(?:he){2,}|lol\w?|lmf?ao)\b",
+    "emoticon": r"[:;=]-?[()DPp/]|\(:|\):|\b[xX][DP]\b|<3|\^\^|><",
+    "stretched": r"([a-z])\1\1",
+}
+
+
+def features(text):
+    counts = [min(3, len(re.findall(pattern, text))) for pattern in PATTERNS.values()]
+    return [np.log1p(len(text)), np.log1p(len(text.split())), min(3, emoji.emoji_count(text)), *counts]
+
+
+def shape(text):
+    """The message with its words blanked out: "Hi, Sam!!" is "Aa, Aa!!"."""
+    return "^" + re.sub(r"\d+", "0", re.sub(r"[A-Z]+", "A", re.sub(r"[a-z]+", "a", text))) + "$"
+
+
+def aucs(real, made):
+    size, rng = min(len(real), len(made)), Random(0)
+    texts, labels = rng.sample(real, size) + rng.sample(made, size), [0] * size + [1] * size
+    form = np.array([features(text) for text in texts])
+    characters = TfidfVectorizer(analyzer="char", ngram_range=(1, 4), lowercase=False, min_df=2, sublinear_tf=True)
+    judges = [
+        (make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)), form),
+        (RandomForestClassifier(60, min_samples_leaf=3, random_state=0), form),
+        (make_pipeline(characters, LogisticRegression(max_iter=1000)), [shape(text) for text in texts]),
+    ]
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return [cross_val_score(judge, data, labels, cv=folds, scoring="roc_auc").mean() for judge, data in judges]
+
+
+def long_words_kept(drafts, replies):
+    def long_words(text):
+        return re.findall(r"[a-z]{5,}", re.sub("['’]", "", text.lower()))
+
+    pairs = [(long_words(draft), set(long_words(" ".join(reply)))) for draft, reply in zip(drafts, replies, strict=True)]
+    return sum(word in kept for words, kept in pairs for word in words) / sum(len(words) for words, _ in pairs)
+
+
+def texts_of(lines):
+    return [json.loads(line)["text"] for line in lines]
+
+
+def main(folder, authors):
+    drafts = (folder / "drafts.txt").read_text(encoding="utf-8").splitlines()
+    print("AUC as logistic / forest / character shapes")
+    print(f"{'':20}{'restyled':18}{'drafts as they are':20}{'own earlier':18}{'words kept':12}ms each")
+    rows = []
+    for path in sorted((folder / "authors").glob("*.jsonl")):
+        if authors and path.stem not in authors:
+            continue
+        texts = texts_of(path.read_bytes().splitlines())
+        earlier, later = texts[: len(texts) * 3 // 4], texts[len(texts) * 3 // 4 :]
+        profile, rng, started = measure(earlier), Random(0), time.process_time()
+        replies = [restyle(draft, profile, rng).bubbles for draft in drafts]
+        each = (time.process_time() - started) / len(drafts) * 1000
+        bubbles = [bubble for reply in replies for bubble in reply]
+        scores = [*aucs(later, bubbles), *aucs(later, drafts), *aucs(later, earlier)]
+        rows.append([*scores, long_words_kept(drafts, replies), each])
+        show(path.stem, rows[-1])
+    show("mean", np.mean(rows, axis=0))
+
+    texts = texts_of(gzip.decompress((folder / "gitter-100k.jsonl.gz").read_bytes()).splitlines())
+    started = time.process_time()
+    measure(texts)
+    print(f"A profile of {len(texts):,} messages: {time.process_time() - started:.1f} s (target: under 20)")
+
+
+def show(name, row):
+    restyled, plain, own = (" ".join(f"{score:.2f}" for score in row[start : start + 3]) for start in (0, 3, 6))
+    print(f"{name:20}{restyled:18}{plain:20}{own:18}{row[9]:<12.1%}{row[10]:.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -22,6 +22,7 @@ class Facts:
 
     def __init__(self, memory: Memory) -> None:
         self._db = memory.database
+        self.transaction = memory.database.transaction
         self._write = memory.write
         self._view = memory.view(Audience.owner())
 
@@ -82,34 +83,55 @@ class Facts:
         return ref
 
     def drawn_from(self, chat: int) -> list[Item]:
-        """The facts and observations that reflection drew from one chat, shared ones included."""
+        """The facts and observations that reflection drew from one chat, shared ones too unless they are doubted."""
         where = (
-            "ref IN (SELECT ref FROM drawn) AND NOT cleared AND (chat_id = :chat OR chat_id IS NULL AND EXISTS ("
+            "items.kind IN ('fact', 'observation') AND ref IN (SELECT ref FROM drawn) AND NOT cleared "
+            f"AND NOT {_MARKED} "
+            "AND (chat_id = :chat OR chat_id IS NULL AND EXISTS ("
             "SELECT 1 FROM sources JOIN items AS said ON said.ref = source "
             "WHERE item = items.ref AND said.chat_id = :chat))"
         )
-        return list(self._view.select(where, {"chat": chat}))
+        return list(self._view.select(where, {"chat": chat, "mark": "doubted"}))
 
-    def draw(self, chat: int, kind: Kind, text: str, gist: str, sources: Sequence[int], subject: str) -> int | None:
-        """Store a fact, unless one with this `gist` was ever drawn from the chat or a source is gone."""
-        salt = self._db.value("SELECT value FROM meta WHERE key = 'salt'")
-        digest = hashlib.blake2b(f"{chat}\0{subject}\0{gist}".encode(), key=salt, digest_size=12).digest()
+    def draw(self, chat: int, kind: Kind, text: str, gist: str, sources: Sequence[int], speaker: str) -> int | None:
+        """Store a fact, unless one with this `gist` was ever drawn from the chat or a source is gone or cleared."""
+        digest = self._digest(chat, speaker, gist)
+        cleared = "SELECT 1 FROM items WHERE cleared AND ref IN (SELECT value FROM json_each(?))"
         with self._db.transaction():
-            if self._db.value("SELECT 1 FROM drawn WHERE gist = ?", [digest]) or not self.usable(sources):
+            known = self._db.value("SELECT 1 FROM drawn WHERE gist = ?", [digest])
+            if known or self._db.value(cleared, [json.dumps(list(sources))]):
                 return None
-            if ref := self._write.add_derived(kind, text, sources, subject):
+            if ref := self._write.add_derived(kind, text, sources, speaker):
                 self._db.execute("INSERT INTO drawn VALUES (?, ?)", [digest, ref])
         return ref
 
+    def drawn_as(self, chat: int, speaker: str, gist: str) -> int | None:
+        ref: int | None = self._db.value("SELECT ref FROM drawn WHERE gist = ?", [self._digest(chat, speaker, gist)])
+        return ref
+
+    def was_deleted(self, chat: int, speaker: str, gist: str) -> bool:
+        return bool(self._db.value("SELECT ref IS NULL FROM drawn WHERE gist = ?", [self._digest(chat, speaker, gist)]))
+
+    def summarized(self, messages: Iterable[Item]) -> bool:
+        """A summary covers one of them already."""
+        sql = (
+            "SELECT 1 FROM sources JOIN items ON ref = item "
+            "WHERE source IN (SELECT value FROM json_each(?)) AND kind = 'summary'"
+        )
+        return bool(self._db.value(sql, [json.dumps([message.ref for message in messages])]))
+
     def retire(self, ref: int) -> None:
-        """Remove what a newer fact has replaced, with the observations that rested on it. It may become true again."""
+        """Remove what is out of date, with the observations that rest on it. It may become true again.
+
+        What the owner has shared is theirs to change, and is only marked as doubted.
+        """
         with self._db.transaction():
+            if self._db.value("SELECT chat_id IS NULL FROM items WHERE ref = ?", [ref]):
+                self.mark([ref], "doubted")
+                return
             resting = "items.kind = 'observation' AND ref IN (SELECT item FROM sources WHERE source = :ref)"
             for observation in list(self._view.select(resting, {"ref": ref})):
-                if observation.chat_id is None:
-                    self.mark([observation.ref], "doubted")
-                else:
-                    self.retire(observation.ref)
+                self.retire(observation.ref)
             # Replies that were shown the fact inherit its sources, so that forgetting still reaches them.
             self._db.execute(
                 "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
@@ -119,11 +141,16 @@ class Facts:
             self._db.execute("DELETE FROM drawn WHERE ref = ?", [ref])
             self._db.execute("DELETE FROM items WHERE ref = ?", [ref])
 
-    def usable(self, refs: Iterable[int]) -> bool:
-        """None of them has been forgotten or cleared."""
-        wanted = set(refs)
-        sql = "SELECT count(*) FROM items WHERE NOT cleared AND ref IN (SELECT value FROM json_each(?))"
-        return bool(self._db.value(sql, [json.dumps(list(wanted))]) == len(wanted))
+    def still_unreflected(self, messages: Iterable[Item]) -> list[Item]:
+        """The messages as they are now, without those that were read, cleared or forgotten since."""
+        values = {"refs": json.dumps([message.ref for message in messages]), "mark": "reflected"}
+        return list(
+            self._view.select(f"ref IN (SELECT value FROM json_each(:refs)) AND {_HUMAN} AND NOT {_MARKED}", values)
+        )
+
+    def written(self, *, again: bool = False) -> list[Item]:
+        """What people wrote that reflection has not read, or with `again` all of it. Oldest first."""
+        return list(self._view.select(f"{_HUMAN} AND (:again OR NOT {_MARKED})", {"again": again, "mark": "reflected"}))
 
     def unreflected(self, *, live: bool, among_newest: int = -1) -> list[Item]:
         """What people wrote, in live or in imported chats, that reflection has not read. Oldest first."""
@@ -138,9 +165,17 @@ class Facts:
         sql = "INSERT OR IGNORE INTO marks SELECT ref, ? FROM items WHERE ref IN (SELECT value FROM json_each(?))"
         self._db.execute(sql, [mark, json.dumps(list(refs))])
 
+    def unmark(self, refs: Iterable[int], mark: Mark) -> None:
+        sql = "DELETE FROM marks WHERE mark = ? AND ref IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, [mark, json.dumps(list(refs))])
+
     def marked(self, refs: Iterable[int], mark: Mark) -> set[int]:
         sql = "SELECT ref FROM marks WHERE mark = ? AND ref IN (SELECT value FROM json_each(?))"
         return set(self._db.column(sql, [mark, json.dumps(list(refs))]))
+
+    def _digest(self, chat: int, speaker: str, gist: str) -> bytes:
+        salt = self._db.meta("salt")
+        return hashlib.blake2b(f"{chat}\0{speaker}\0{gist}".encode(), key=salt, digest_size=12).digest()
 
     def _passages(self, title: Item) -> list[Item]:
         where = "items.kind = 'document' AND ref IN (SELECT item FROM sources WHERE source = :ref)"

@@ -11,3 +11,9 @@ CREATE TABLE drawn (
     ref INTEGER REFERENCES items ON DELETE SET NULL
 ) WITHOUT ROWID;
 CREATE INDEX drawn_by_ref ON drawn (ref);
+
+-- An edited message is read again, and may then yield the same facts.
+CREATE TRIGGER reflect_on_edit AFTER UPDATE OF text ON items BEGIN
+    DELETE FROM marks WHERE ref = new.ref;
+    DELETE FROM drawn WHERE ref IN (SELECT item FROM sources WHERE source = new.ref);
+END;

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from persona.errors import PersonaError
 from persona.models.protocols import Model
-from persona.reasoning.asking import ask
+from persona.reasoning.asking import ask, count_tokens
 from persona.reasoning.passages import Measure, passages, shorten
 
 INSTRUCTION_TOKENS = 100
@@ -21,11 +21,12 @@ async def summarize(model: Model, text: str, max_tokens: int = 150, hint: str = 
     async def once(chunk: str, limit: int) -> str:
         return await ask(model, "summarize", limit, text=chunk, words=max(limit * 3 // 5, 1), hint=hint)
 
-    room = model.context - INSTRUCTION_TOKENS - await asyncio.to_thread(model.count_tokens, hint)
+    overhead = INSTRUCTION_TOKENS + await count_tokens(model, hint)
+    room = model.context - overhead
     chunk_tokens = min(room * 2 // 3, EMBEDDED_CHUNK_TOKENS if model.embedded else HOSTED_CHUNK_TOKENS)
     if chunk_tokens < INSTRUCTION_TOKENS // 2:
         raise PersonaError(f"The hint leaves {model.name} no room for the text: shorten it.")
-    if not hint and await asyncio.to_thread(model.count_tokens, text) <= max_tokens:
+    if not hint and await count_tokens(model, text) <= max_tokens:
         return text.strip()
     return await summarize_in_parts(once, model.count_tokens, text, min(max_tokens, room - chunk_tokens), chunk_tokens)
 

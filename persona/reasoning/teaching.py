@@ -28,6 +28,22 @@ def teach(memory: Memory, text: str, name: str, public: bool = False, title: str
     return memory.view(Audience.owner()).get([ref])[0]
 
 
+def correct(memory: Memory, ref: int, text: str, name: str, public: bool = False) -> Item:
+    """Put the owner's wording in a fact's place and erase the old one. It is public only if `public` says so anew."""
+    facts = Facts(memory)
+    old = facts.get(ref)
+    if old.kind == "document":
+        raise PersonaError(f"{ref} is a document: delete it and teach the corrected file.")
+    if not 0 < len(text.strip()) <= 2 * PASSAGE_CHARACTERS:
+        raise PersonaError(f"A correction takes 1 to {2 * PASSAGE_CHARACTERS} characters: write a sentence or two.")
+    with facts.transaction():
+        new = facts.reword(old, text.encode(errors="replace").decode().strip(), name, datetime.now())
+        if public:
+            facts.share(new)
+    memory.forget([ref])
+    return facts.get(new)
+
+
 def read_document(path: Path) -> str:
     """The text of a PDF, Markdown or text file."""
     from charset_normalizer import from_bytes

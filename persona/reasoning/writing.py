@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from memory import Item
 from persona.models.protocols import Model
-from persona.reasoning.asking import ask, listed
+from persona.reasoning.asking import ask, count_tokens, listed
+from persona.reasoning.support import plausible
 
 ANSWER_TOKENS = 200
 
@@ -24,7 +25,8 @@ async def predict(model: Model, question: str, memories: Sequence[str | Item], h
         return None
     notes = [quote(memory) for memory in memories]
     answer = await ask(model, "predict", ANSWER_TOKENS, question=question, memories=notes, hint=hint)
-    return None if answer.lower().strip(".*") in ("", "unknown") else answer
+    invented = model.embedded and not plausible(answer, [question, hint, *notes])
+    return None if invented or answer.lower().strip(".*") in ("", "unknown") else answer
 
 
 async def abstract(model: Model, observations: Sequence[str | Item], hint: str = "") -> list[str]:
@@ -47,5 +49,5 @@ async def refine(model: Model, text: str, criticisms: Sequence[str], hint: str =
     """`text` rewritten to meet the criticisms."""
     if not criticisms:
         return text
-    limit = model.count_tokens(text) * 2 + ANSWER_TOKENS // 4
+    limit = await count_tokens(model, text) * 2 + ANSWER_TOKENS // 4
     return await ask(model, "refine", limit, text=text, criticisms=criticisms, hint=hint) or text

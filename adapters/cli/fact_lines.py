@@ -1,0 +1,54 @@
+"""How facts are printed."""
+
+from typing import TYPE_CHECKING
+
+from adapters.cli.session import print_json
+
+if TYPE_CHECKING:
+    from memory import Item
+    from persona import Persona
+
+
+def show(persona: "Persona", items: list["Item"], json: bool, *, sources: bool = False) -> None:
+    """Print facts, each with who may learn it."""
+    from memory import Audience
+    from memory.facts import Facts
+
+    view = persona.memory.view(Audience.owner())
+    doubted = Facts(persona.memory).marked((item.ref for item in items), "doubted")
+    for item in items:
+        if json:
+            print_json(_record(item) | {"sources": [s.ref for s in view.sources(item)], "doubted": item.ref in doubted})
+            continue
+        audience = {"public": "public", "owner": "only you", "chat": f"chat: {item.chat}"}[item.scope]
+        date = f"{item.time:%Y-%m-%d} " if item.time else ""
+        kind = f"{item.kind}: " * (item.kind != "fact")
+        doubt = " (a newer message may have changed this)" * (item.ref in doubted)
+        print(one_line(f"{item.ref:>6} {date}[{audience}] {kind}{item.text}{doubt}"))
+        for source in view.sources(item) if sources else []:
+            if source.kind == "message":
+                print(source_line(source))
+
+
+def _record(item: "Item") -> dict[str, object]:
+    return {
+        "ref": item.ref,
+        "id": None,
+        "kind": item.kind,
+        "chat": item.chat,
+        "audience": item.scope,
+        "sender": item.sender,
+        "mine": item.author == "owner",
+        "time": item.time and item.time.isoformat(),
+        "text": item.text,
+    }
+
+
+def source_line(item: "Item") -> str:
+    return one_line(f"{item.ref:>10}  {item.sender or item.kind}: {item.text}")
+
+
+def one_line(text: str) -> str:
+    from adapters.console.screen import printable
+
+    return printable(text.replace("\n", " ⏎ "))

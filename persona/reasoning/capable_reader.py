@@ -1,0 +1,117 @@
+"""Reflection with a model that follows instructions. Whatever it writes is checked against the messages."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from memory import Item
+from persona.models.protocols import Model
+from persona.reasoning.asking import ask, listed
+from persona.reasoning.batches import summary_of, transcript
+from persona.reasoning.choosing import NoChoice, condition
+from persona.reasoning.notes import Note, Notebook, merged
+from persona.reasoning.statements import Embed, clauses
+from persona.reasoning.summaries import summarize
+from persona.reasoning.support import invents, missing, plausible, reverses, says_the_same
+from persona.reasoning.themes import Theme
+from persona.reasoning.wording import content, outdates, phrase
+from persona.reasoning.writing import abstract, criticize, refine
+
+FACTS_TOKENS = 600
+MAX_FACT_CHARACTERS = 300
+RELATED_FROM = 0.5
+REVISIONS_PER_BATCH = 4
+EVIDENCE_PER_FACT = 4
+_CITED = re.compile(r"(?P<claim>.+?)\s*(?P<numbers>(?:\[\d{1,4}(?:\s*[,–-]\s*\d{1,4})*\][\s,]*)+)\.?")
+
+
+class CapableReader:
+    def __init__(self, model: Model, embed: Embed) -> None:
+        self._model = model
+        self._embed = embed
+
+    async def facts(self, batch: Sequence[Item]) -> list[Note]:
+        notes = []
+        for line in listed(await ask(self._model, "facts", FACTS_TOKENS, transcript=transcript(batch))):
+            if len(line) <= MAX_FACT_CHARACTERS and (match := _CITED.fullmatch(line)):
+                numbers = sorted({int(number) for number in re.findall(r"\d+", match["numbers"])})
+                cited = [batch[number - 1] for number in numbers if 0 < number <= len(batch)]
+                if cited and (note := await self._checked(match["claim"], cited, batch)):
+                    notes.append(note)
+        return notes
+
+    async def summaries(self, batch: Sequence[Item]) -> list[Note]:
+        return await summary_of(batch, lambda text, limit: summarize(self._model, text, limit, phrase("summary")))
+
+    async def revise(self, notebook: Notebook, batch: Sequence[Item]) -> None:
+        """Criticise the facts that their speaker has come back to, and refine those found wanting."""
+        for fact, newer in await asyncio.to_thread(self._revisited, notebook.facts(), batch):
+            if not (criticisms := await criticize(self._model, fact.claim, transcript(newer))):
+                continue
+            claim = await refine(self._model, fact.claim, criticisms, phrase("refinement"))
+            if content(claim) == content(fact.claim) or len(claim) > MAX_FACT_CHARACTERS:
+                continue
+            messages = merged(fact.messages, newer)
+            lines = transcript(messages)
+            if plausible(claim, lines) and await self._confirms(phrase("supported", claim=claim), lines):
+                notebook.retire(fact)
+                await asyncio.to_thread(notebook.add, Note("fact", claim, fact.speaker, messages))
+
+    async def observe(self, facts: Sequence[Note], theme: Theme) -> str | None:
+        claims = [fact.claim for fact in facts]
+        for rule in await abstract(self._model, claims, phrase("observation", name=facts[0].speaker)):
+            new = rule not in claims and _names(rule, facts[0].speaker) and not invents(rule, claims)
+            if new and await self._confirms(phrase("borne_out", claim=rule), claims):
+                return rule
+        return None
+
+    async def _checked(self, claim: str, cited: Sequence[Item], batch: Sequence[Item]) -> Note | None:
+        """The fact, if its messages state it outright, or come close and the model confirms it on a second look."""
+        names = [message.sender for message in batch]
+        said = [message.text for message in cited]
+        if not plausible(claim, said, names) or any(reverses(claim, text, names) for text in said):
+            return None
+
+        def weight(message: Item) -> tuple[int, bool]:
+            return -len(missing(claim, [message.text])), _names(claim, message.sender)
+
+        # A question supplies words, but only its answer vouches for them.
+        speaker = max([m for m in cited if not m.text.endswith("?")] or cited, key=weight).sender
+        own = (clause for message in cited if message.sender == speaker for clause in clauses(message.text))
+        outright = claim.startswith(speaker) and any(
+            says_the_same(claim.removeprefix(speaker), clause) for clause in own
+        )
+        if not (outright or await self._confirms(phrase("supported", claim=claim), transcript(cited))):
+            return None
+        # A word that it took from an uncited message must go when that message is forgotten.
+        borrowed = set(missing(claim, [*said, *names]))
+        lenders = [message for message in batch if borrowed.intersection(content(message.text))]
+        return Note("fact", claim, speaker, merged(cited, lenders))
+
+    async def _confirms(self, question: str, lines: Sequence[str]) -> bool:
+        try:
+            return await condition(self._model, question, "\n".join(lines))
+        except NoChoice:
+            return False
+
+    def _revisited(self, facts: Sequence[Note], batch: Sequence[Item]) -> list[tuple[Note, list[Item]]]:
+        """The facts most like something that their own speaker said later, each with those messages."""
+        if not facts:
+            return []
+        likeness = self._embed([fact.predicate for fact in facts]) @ self._embed([item.text for item in batch]).T
+        said = [list(clauses(message.text)) for message in batch]
+        found = []
+        for fact, row in zip(facts, likeness, strict=True):
+            scores = {
+                message: 1.0 if any(outdates(clause, fact.predicate) for clause in own) else float(score)
+                for message, own, score in zip(batch, said, row, strict=True)
+                if message.sender == fact.speaker and message.order > fact.order
+            }
+            newer = sorted((m for m in scores if scores[m] >= RELATED_FROM), key=lambda m: -scores[m])
+            if newer:
+                found.append((scores[newer[0]], fact, merged(newer[:EVIDENCE_PER_FACT])))
+        return [(fact, newer) for _, fact, newer in sorted(found, key=lambda row: -row[0])[:REVISIONS_PER_BATCH]]
+
+
+def _names(claim: str, name: str) -> bool:
+    return bool(set(content(claim)) & set(content(name)[:1]))

@@ -1,0 +1,52 @@
+"""What the owner might tell a new friend: facts to offer for sharing, and a draft of the persona card."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from memory import Item
+from memory.facts import Facts
+from persona.reasoning.passages import sentences, shorten
+from persona.reasoning.reflector import owner_as_subject
+from persona.reasoning.summaries import summarize
+from persona.reasoning.support import plausible, reverses
+from persona.reasoning.themes import Themes
+from persona.reasoning.wording import pattern, phrase
+
+if TYPE_CHECKING:
+    from persona.persona import Persona
+
+CARD_TOKENS = 100
+
+
+def own_facts(persona: "Persona") -> list[Item]:
+    """The facts about the owner that rest on the owner's word. Blocks."""
+    name = owner_as_subject(persona)
+    facts = Facts(persona.memory).listed("fact")
+    return [fact for fact in facts if fact.author == "owner" or (fact.sender == name and fact.text.startswith(name))]
+
+
+def likely_to_share(persona: "Persona") -> list[Item]:
+    """Private facts on harmless themes that the owner has not turned down, work and pets first. Blocks."""
+    private = [
+        fact for fact in own_facts(persona) if fact.scope != "public" and not pattern("delicate").search(fact.text)
+    ]
+    declined = Facts(persona.memory).marked((fact.ref for fact in private), "reviewed")
+    facts = [fact for fact in reversed(private) if fact.ref not in declined]
+    themes = Themes(persona.memory.embed)
+    found = themes.of([fact.text.removeprefix(fact.sender).strip() for fact in facts])
+    return [
+        fact for theme in themes.all if theme.shareable for fact, own in zip(facts, found, strict=True) if own == theme
+    ]
+
+
+async def draft_card(persona: "Persona") -> str:
+    """A few sentences on the owner, from public facts alone. Empty if there are none."""
+    facts = [fact.text for fact in await asyncio.to_thread(own_facts, persona) if fact.scope == "public"]
+    if not facts:
+        return ""
+    text, names = "\n".join(facts), [owner_as_subject(persona)]
+    if await asyncio.to_thread(persona.model.count_tokens, text) <= CARD_TOKENS:
+        return " ".join(text.split())
+    draft = await summarize(persona.model, text, CARD_TOKENS, phrase("card", name=names[0]))
+    kept = [part for part in sentences(draft) if plausible(part, facts, names) and not reverses(part, text, names)]
+    return " ".join(kept or shorten(text, CARD_TOKENS, persona.model.count_tokens).split())

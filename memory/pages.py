@@ -20,16 +20,18 @@ class Pages:
         visible = view.get(notes)
         return notes[visible[-1].ref] if visible else None
 
-    def put(self, view: View, turn: str, url: str, note: str, now: datetime) -> None:
+    def put(self, view: View, turn: str, url: str, note: str, now: datetime) -> bool:
         """Keep `note` with the message of `turn` that holds the link. If that is not stored, neither is this."""
         holds_link = (
             "ref > (SELECT max(ref) FROM items) - :recent AND items.kind = 'message' AND scope = 'chat' "
-            "AND instr(text, :url) AND instr(:turn, text)"
+            "AND instr(text, :url) AND (instr(:turn, text) OR instr(text, :turn || char(10)) = 1)"
         )
         values = {"recent": RECENT_ITEMS, "url": url, "turn": turn}
         with self._db.transaction():
             self._db.execute("DELETE FROM pages WHERE at <= ?", [(now - LIFETIME).timestamp()])
-            for message in list(view.select(holds_link, values, "ref DESC", 1)):
+            messages = list(view.select(holds_link, values, "ref DESC", 1))
+            for message in messages:
                 self._db.execute(
                     "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", [message.ref, url, mask(note), now.timestamp()]
                 )
+        return bool(messages)

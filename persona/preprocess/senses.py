@@ -44,6 +44,8 @@ class Senses:
         self._settings = settings
         self._memory = memory
         self._pages = Pages(memory.database)
+        self._to_keep: list[Callable[[], bool]] = []
+        """Pages whose message was not stored yet, as the console's is not. Each gets one more try."""
         self._eyes = Eyes(settings, notify)
         self._ears = Ears(settings, notify)
         if fetcher:
@@ -85,6 +87,8 @@ class Senses:
 
     async def _link(self, link: str, occasion: _Occasion) -> str:
         turn, view = occasion.turn, occasion.view
+        while self._to_keep:
+            await asyncio.to_thread(self._to_keep.pop())
         if note := await asyncio.to_thread(self._pages.get, view, link, turn.time):
             return note
         url = f"https://{link}" if link.lower().startswith("www.") else link
@@ -95,7 +99,9 @@ class Senses:
             about = await self._about(fetched.data, fetched.mime, fetched.charset, occasion)
         site = re.split(r"[/?#]", url.partition("://")[2])[0].rpartition("@")[2].lower().removeprefix("www.")
         note = f"[link to {line(site, 60)}: {about}]"
-        await asyncio.to_thread(self._pages.put, view, turn.text, link, note, turn.time)
+        keep = partial(self._pages.put, view, turn.text, link, note, turn.time)
+        if not await asyncio.to_thread(keep):
+            self._to_keep.append(keep)
         return note
 
     async def _about(self, data: bytes, mime: str, charset: str, occasion: _Occasion) -> str:

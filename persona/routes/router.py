@@ -1,6 +1,7 @@
 """Finds the route that a message means, and decides whether it may run."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,8 @@ from persona.routes.route import Action, Route, plain
 from persona.turn import Step, Trace, Turn
 
 QUESTION = 'Run "{task}"? Say yes to go ahead.'
-ANSWER_WITHIN_SECONDS = 300
+TOO_LATE = 'That reached me late, so "{task}" was not run. Send it again if you still want it.'
+FRESH_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Router:
             route, message = asked
             agreed = plain(turn.text) in lines("routes/yes.txt")
             trace.steps.append(Step("route", f'"{route.task}", {"confirmed" if agreed else "declined"}'))
-            return await perform(route, message, lambda: model, trace) if agreed else Routed([Part("Not run.")])
+            return await _perform_now(route, message, turn, model, trace) if agreed else Routed([Part("Not run.")])
         try:
             match = await self._best(turn.text, routes)
         except ModelError as error:
@@ -114,7 +116,7 @@ class Router:
         trace.steps.append(Step("route", f'"{match.route.task}", score {match.score:.2f}'))
         if match.asks_first:
             return _question(match.route)
-        return await perform(match.route, turn.text, lambda: model, trace)
+        return await _perform_now(match.route, turn.text, turn, model, trace)
 
     async def _best(self, text: str, routes: Sequence[Route], threshold: float | None = None) -> Match | None:
         matches = [Match(route, 1.0, exact=True) for route in routes if route.has_phrase(text)]
@@ -131,7 +133,7 @@ class Router:
             return None
         last = turn.window[-1]
         asked_at = last.reply[-1].time if last.reply else None
-        if not asked_at or turn.time.timestamp() - asked_at.timestamp() > ANSWER_WITHIN_SECONDS:
+        if not asked_at or turn.time.timestamp() - asked_at.timestamp() > FRESH_SECONDS:
             return None
         if any(item.sender != turn.sender for item in last.turn if item.kind == "message"):
             return None
@@ -142,6 +144,13 @@ class Router:
         if match and match.asks_first and plain(said).endswith(plain(_question(match.route).text)):
             return match.route, message
         return None
+
+
+async def _perform_now(route: Route, message: str, turn: Turn, model: Model, trace: Trace) -> Routed:
+    """An order that waited while the bot was down may no longer be wanted."""
+    if route.has_command and not route.harmless and time.time() - turn.time.timestamp() > FRESH_SECONDS:
+        return Routed([Part(TOO_LATE.format(task=route.task))])
+    return await perform(route, message, lambda: model, trace)
 
 
 def _question(route: Route) -> Routed:

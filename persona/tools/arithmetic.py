@@ -58,7 +58,7 @@ RUN = re.compile(rf"(?:\d+(?:\.\d+)?(?:e\d+)?|\.\d+|\b(?:{_NAME})\b|% of\b|[-+*/
 
 def with_digits(text: str) -> str:
     """The text in lower case, with numbers that were spelled out written as digits."""
-    return SPELLED.sub(_number, text.lower())
+    return SPELLED.sub(_number, re.sub(r"\b(quick|easy|hard|another|this|that) one\b", r"\1", text.lower()))
 
 
 def _number(found: re.Match[str]) -> str:

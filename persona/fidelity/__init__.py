@@ -1,0 +1,7 @@
+"""Proves how close the imitation gets, on conversations that it was not shown."""
+
+from persona.fidelity.evaluation import evaluate
+from persona.fidelity.report import Report
+from persona.fidelity.trial import Trial
+
+__all__ = ["Report", "Trial", "evaluate"]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from styler.measuring import measure
-from styler.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,9 @@ _MEANS = (("Words per message", "words", "words"), ("Sentences per message", "se
 
 
 def compare(first: Iterable[str], second: Iterable[str]) -> list[Comparison]:
-    """The main habits, leaving out any that one side gives no occasion to measure."""
+    """The main habits, always the same ones. A habit that a side gives no occasion for counts as 0."""
     one, other = (measure(texts, recent_first=False) for texts in (first, second))
     return [
-        *(Comparison(label, one.mean(h), other.mean(h), unit) for label, h, unit in _MEANS if _both(h, one, other)),
-        *(Comparison(label, one.rate(h, o), other.rate(h, o), "%") for label, h, o in _SHARES if _both(h, one, other)),
+        *(Comparison(label, one.mean(habit), other.mean(habit), unit) for label, habit, unit in _MEANS),
+        *(Comparison(label, one.rate(*outcome), other.rate(*outcome), "%") for label, *outcome in _SHARES),
     ]
-
-
-def _both(habit: str, *profiles: Profile) -> bool:
-    return all(profile.odds(habit) for profile in profiles)

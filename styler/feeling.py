@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from styler.lexicon import table
 from styler.text import Feeling, Message
 
-_FEELINGS: tuple[Feeling, ...] = ("grave", "down", "glad")
+_FEELINGS: tuple[Feeling, ...] = ("grave", "down", "uneasy", "glad")
 _EMOTICONS = {
     "sad": r"[:;=]['-]?\(+|\):|T[._]T|[ㅠㅜ]+|</3+",
     "smiling": r"[:=]['-]?(?:\)+|3)|\(:|\^.?\^|\)+",
@@ -26,6 +26,8 @@ def feeling_of(message: Message) -> Feeling:
         for phrase, feeling in phrases.get(key, ()):
             if keys[index : index + len(phrase)] == phrase:
                 found.add(feeling)
+    if {"down", "glad"} <= found:
+        found = found - {"down"} | {"uneasy"}
     return next((feeling for feeling in _FEELINGS if feeling in found), "plain")
 
 

@@ -28,10 +28,13 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
     english = 2 * sum(message.size for message in sample if message.english) > sum(m.size for m in sample)
     newest = max((sent[index].time or 0 for index in own), default=0)
     seen: defaultdict[Seen, float] = defaultdict(float)
-    weights, sizes = {}, {}
+    weights: dict[int, float] = {}
+    sizes: dict[int, int] = {}
+    has_turns = pace.has_turns(sent)
     for index in reversed(own):
         message = read(sent[index].text, english=english)
         if _is_typed(message):
+            message.follows = pace.follows(sent, index) if has_turns else None
             age = newest - (sent[index].time or newest)
             weight = fade(age) / (1 + len(sizes) / HALF_WEIGHT_MESSAGES) if recent_first else 1
             weights[index], sizes[index] = weight, message.size

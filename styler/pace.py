@@ -23,10 +23,8 @@ class Sent:
 
 def measure(chat: Sequence[Sent], sizes: dict[int, int]) -> Iterator[tuple[int, Seen]]:
     """Observations, each with the index of its message. `sizes` has the words of each message that counts."""
-    # With no times and no other side, the whole file would look like one burst.
-    has_turns = any(not sent.mine or sent.time for sent in chat)
     count = words = 0
-    for index, size in sorted(sizes.items()) if has_turns else ():
+    for index, size in sorted(sizes.items()) if has_turns(chat) else ():
         sent, gap = chat[index], _gap(chat, index)
         if gap is not None and not chat[index - 1].mine:
             if gap <= REPLY_SECONDS[-1]:
@@ -35,11 +33,20 @@ def measure(chat: Sequence[Sent], sizes: dict[int, int]) -> Iterator[tuple[int, 
         elif gap and gap < 60 and len(sent.text) > 10:
             yield index, ("pace.typing", str(min(20, max(1, round(len(sent.text) / gap)))))
         count, words = count + 1, words + size
-        if index + 1 not in sizes or (_gap(chat, index + 1) or 0) > BURST_GAP:
+        if index + 1 not in sizes or not follows(chat, index + 1):
             yield index, ("burst", str(min(count, LONGEST_BURST)))
             if words:
                 yield index, ("words.reply", str(words if words < 30 else min(300, round(words, -1))))
             count = words = 0
+
+
+def has_turns(chat: Sequence[Sent]) -> bool:
+    """With no times and no other side, a whole chat would look like one burst."""
+    return any(not sent.mine or sent.time for sent in chat)
+
+
+def follows(chat: Sequence[Sent], index: int) -> bool:
+    return index > 0 and chat[index - 1].mine and (_gap(chat, index) or 0) <= BURST_GAP
 
 
 def _gap(chat: Sequence[Sent], index: int) -> float | None:

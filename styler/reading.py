@@ -65,7 +65,7 @@ def read(text: str, *, english: bool = True) -> Message:
             else:
                 key, laugh = _classify(token) if kind in ("plain", "word") else ("", False)
                 clause.words.append(Word(token, key, gap, False, laugh))
-    message = Message(clauses, wide=wide, size=sum(clause.size for clause in clauses))
+    message = Message(clauses, wide=wide)
     message.english = _is_english([word.key for word in message.words if word.key and not word.laugh], english)
     message.feeling = feeling_of(message)
     return message
@@ -102,7 +102,9 @@ def _classify(token: str) -> tuple[str, bool]:
 def _aside(token: str, gap: str) -> list[Word]:
     """Words in brackets are styled, but their marks stay, so that no bubble ends inside them."""
     inner = [(match[1], match[0].lstrip(), match.lastgroup) for match in _TOKEN.finditer(token, 1, len(token) - 1)]
-    words = [Word(text, _classify(text)[0] if kind in ("plain", "word") else "", before) for before, text, kind in inner]
+    words = [
+        Word(text, _classify(text)[0] if kind in ("plain", "word") else "", before) for before, text, kind in inner
+    ]
     return [Word("(", "", gap), *words, Word(")", "", "")]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from styler.feeling import kind_of
 from styler.habits import HABITS
 from styler.profile import Profile
 from styler.reading import read, read_draft
@@ -31,7 +32,10 @@ def restyle(text: str, profile: Profile, rng: Random, *, answering: str = "") ->
     message = read_draft(text, english=profile.rate("english") >= 0.5)
     if not any(clause.faces or any(word.key for word in clause.words) for clause in message.clauses):
         return Styled([text] if text else [], [])
-    draft = Draft([message], grave="grave" in (message.feeling, read(answering[-2000:]).feeling))
+    asked = read(answering[-2000:])
+    feelings = {message.feeling, asked.feeling}
+    low = any(kind_of(face) == "sad" for clause in (*message.clauses, *asked.clauses) for face in clause.faces)
+    draft = Draft([message], grave="grave" in feelings, sombre=low or not feelings <= {"glad", "plain"})
     edits = []
     for habit in HABITS:
         habit.apply(draft, profile, rng)

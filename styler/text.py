@@ -1,15 +1,18 @@
 """A message as the habits see it: clauses of words, each closed by a mark and perhaps by emoji."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-Feeling = Literal["grave", "down", "glad", "plain"]
+Feeling = Literal["grave", "down", "uneasy", "glad", "plain"]
 Seen = tuple[str, str]
 """One observation: a habit's name, with any narrower contexts after `/`, and what the owner did."""
 
-PAUSES = frozenset({",", ";", "-", "--", "–", "—", "、"})
+DASHES = frozenset({"-", "--", "–", "—"})
+PAUSES = DASHES | {",", ";", "、"}
 """Marks inside a sentence."""
+BANDS = ("tiny", "short", "medium", "long", "huge")
 
 
 @dataclass(slots=True)
@@ -43,6 +46,11 @@ class Clause:
         return sum(max(1, len(word.text) // 2) if is_unspaced(word.key) else _counts(word) for word in self.words)
 
     @property
+    def letters(self) -> int:
+        """With spaces. A link counts as one long word."""
+        return sum(1 + (len(word.text) if word.key else min(len(word.text), 12)) for word in self.words)
+
+    @property
     def asks(self) -> bool:
         return "?" in self.mark
 
@@ -71,10 +79,17 @@ class Message:
     clauses: list[Clause]
     english: bool = False
     feeling: Feeling = "plain"
-    size: int = 0
-    """Its words, as counted when it was read or split off."""
+    size: int = field(init=False)
+    letters: int = field(init=False)
+    """Its words and their length, as counted when it was read or split off."""
+    follows: bool | None = None
+    """It is not the first of its burst. None where bursts cannot be told."""
     wide: bool = False
     """Its marks are the full-width ones of Chinese and Japanese."""
+
+    def __post_init__(self) -> None:
+        self.size = sum(clause.size for clause in self.clauses)
+        self.letters = sum(clause.letters for clause in self.clauses)
 
     @property
     def words(self) -> list[Word]:
@@ -82,7 +97,7 @@ class Message:
 
     @property
     def band(self) -> str:
-        return band(self.size)
+        return band(self.letters)
 
     @property
     def language(self) -> str:
@@ -116,17 +131,16 @@ class Draft:
     bubbles: list[Message]
     grave: bool
     """It tells or answers bad news."""
+    sombre: bool
+    """It is grave, or some part of it or of what it answers is low."""
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.bubbles))
 
-    def is_sombre(self, bubble: Message) -> bool:
-        return self.grave or bubble.feeling == "down"
 
-
-def band(size: int) -> str:
+def band(letters: int) -> str:
     """Most habits depend on a message's length, so they are counted apart in these bands."""
-    return "tiny" if size < 4 else "short" if size < 8 else "medium" if size < 14 else "long" if size < 26 else "huge"
+    return BANDS[bisect((16, 34, 60, 120), letters)]
 
 
 def yes(happened: object) -> str:

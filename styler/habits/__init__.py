@@ -14,9 +14,12 @@ from styler.habits import (
     emoji,
     endings,
     fillers,
+    intensifiers,
     laughter,
+    sentences,
     spelling,
     stretching,
+    subjects,
     typography,
 )
 from styler.profile import Profile
@@ -33,12 +36,15 @@ class Habit(Protocol):
 
 # The order matters: words are settled before their lengths decide the bubbles, and marks before capitals.
 HABITS: tuple[Habit, ...] = (
+    intensifiers,
+    subjects,
     spelling,
     contractions,
     bubbles,
     dashes,
     laughter,
     fillers,
+    sentences,
     emoji,
     commas,
     endings,

@@ -66,7 +66,9 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
                 capital = care < profile.rate("capitals.i" if profile.odds("capitals.i") else "capitals.first")
             if start:
                 habit = _start_habit(start, word)
-                capital = (capital and word.name) or care < profile.rate(habit if profile.odds(habit) else "capitals.first")
+                capital = (capital and word.name) or care < profile.rate(
+                    habit if profile.odds(habit) else "capitals.first"
+                )
             text = word.text.lower() if word.text.isupper() or not capital else word.text
             word.text = text[0].title() + text[1:] if capital else text.replace("i̇", "i")
 

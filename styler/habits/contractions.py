@@ -10,7 +10,9 @@ from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen
 
 # After these the verb is stressed, as in "yes, I am too", and cannot be contracted.
-_STRESSING = frozenset({"", "too", "though", "tho", "and", "but", "or", "now", "indeed", "if", "because", "then", "today"})
+_STRESSING = frozenset(
+    {"", "too", "though", "tho", "and", "but", "or", "now", "indeed", "if", "because", "then", "today"}
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def _choose(
         return expansion
     if care >= _bare_share(profile, habit):
         return contraction.proper
-    attested = not contraction.doubtful or contraction.proper in ("it's", "let's") or "bare" in profile.counts.get(habit, {})
+    attested = (
+        not contraction.doubtful or contraction.proper in ("it's", "let's") or "bare" in profile.counts.get(habit, {})
+    )
     return contraction.bare if contraction.bare and attested else expansion or contraction.proper
 
 
@@ -104,14 +108,18 @@ def _can_contract(clause: Clause, index: int) -> bool:
         return not (clause.asks and before in listed("question_words")) and after != "only"
     if after in _STRESSING or clause.words[index + 2].laugh or (after == "not" and verb in ("will", "would", "have")):
         return False
-    if before in listed("prepositions", "question_words") - {"and"} or (subject in listed("question_words") and after == "it"):
+    if before in listed("prepositions", "question_words") - {"and"} or (
+        subject in listed("question_words") and after == "it"
+    ):
         return False
     if before and subject in ("that", "here", "you", "it") and before not in listed("interjections") | _LINKS:
         return False  # In "the best part of doing that is..." the pronoun is not the verb's subject.
     return verb != "have" or _is_participle(_next_verb(clause, index + 2))
 
 
-_LINKS = frozenset({"and", "but", "so", "because", "if", "think", "hope", "know", "guess", "glad", "sure", "maybe", "bet"})
+_LINKS = frozenset(
+    {"and", "but", "so", "because", "if", "think", "hope", "know", "guess", "glad", "sure", "maybe", "bet"}
+)
 
 
 def _next_verb(clause: Clause, index: int) -> str:

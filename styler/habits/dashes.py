@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from random import Random
 
 from styler.profile import Profile
-from styler.text import Draft, Message, Seen, yes
-
-_DASHES = ("-", "--", "–", "—")
+from styler.text import DASHES, Draft, Message, Seen, yes
 
 
 def measure(message: Message) -> Iterator[Seen]:
-    dashes = [clause for clause in message.clauses[:-1] if clause.mark in _DASHES]
+    dashes = [clause for clause in message.clauses[:-1] if clause.mark in DASHES]
     if message.size > 7:
         yield "dashes", yes(dashes)
         yield "semicolons", yes(any(clause.mark == ";" for clause in message.clauses[:-1]))
@@ -23,15 +21,14 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         return
     for bubble in draft.bubbles:
         for clause, following in zip(bubble.clauses, bubble.clauses[1:], strict=False):
-            if clause.mark not in (*_DASHES, ";") or not following.words:
+            if clause.mark not in (*DASHES, ";") or not following.words:
                 continue
             # About one longer message in five has a place where one could stand.
             keeps = rng.random() < 5 * profile.rate("semicolons" if clause.mark == ";" else "dashes")
             if keeps and clause.mark == ";":
                 continue
             shape = profile.draw("dashes.shape", rng) if keeps else None
-            stop = following.size > 2 and profile.draw(f"sentences/{bubble.band}", rng) not in ("1", None)
-            shape = shape or (". " if stop else ", ")
+            shape = shape or ", "
             if not (clause.words[-1].key and following.words[0].key) and shape == shape.strip():
                 shape = f" {shape} "
             clause.mark, clause.mark_gap = shape.strip(), " " * shape.startswith(" ")

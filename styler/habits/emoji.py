@@ -12,6 +12,8 @@ from styler.text import Clause, Draft, Message, Seen, yes
 _SUITS = {
     "grave": {"sad", "loving"},
     "down": {"sad", "cross", "overcome"},
+    "uneasy": {"loving"},
+    "hopeful": {"smiling", "loving"},
     "glad": {"smiling", "laughing", "loving", "adoring", "overcome", "custom"},
     "plain": {"smiling", "laughing", "wondering", "overcome", "custom"},
 }
@@ -45,10 +47,12 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     for bubble in draft.bubbles:
         theirs = [face for clause in bubble.clauses for face in clause.faces]
         if not bubble.size:
-            _swap(bubble, profile, rng, grave=draft.grave)
+            _swap(bubble, profile, rng, grave=draft.sombre)
             continue
         kinds = set(map(kind_of, theirs)) - {"thing"}
         feeling = "grave" if draft.grave else "down" if kinds & {"sad", "cross"} else bubble.feeling
+        if draft.sombre and feeling in ("glad", "plain"):
+            feeling = "hopeful" if feeling == "glad" else "uneasy"
         if measured or draft.grave:
             _remove(bubble)
         if profile.does(f"emoji/{bubble.band}", rng):
@@ -57,9 +61,9 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
                 tight = clause.words and clause.words[-1].key and profile.draw("emoji.spaced", rng) == "no"
                 clause.face_gap = "" if tight and not any(face.isascii() for face in clause.faces) else " "
     last = draft.bubbles[-1]
-    if last.size and not last.clauses[-1].faces and profile.rate("burst", "1") < 0.98:
+    if last.size and not (last.clauses[-1].faces or draft.sombre) and profile.rate("burst", "1") < 0.98:
         if rng.random() < len(draft.bubbles) * profile.rate("emoji.alone"):
-            if faces := _run(last, "grave" if draft.grave else last.feeling, set(), used, profile, rng):
+            if faces := _run(last, last.feeling, set(), used, profile, rng):
                 draft.bubbles.append(Message([Clause(faces=faces)]))
 
 
@@ -96,7 +100,8 @@ def _places(bubble: Message, profile: Profile, rng: Random) -> list[Clause]:
     count = int(profile.draw(f"emoji.places/{bubble.band}", rng) or 1)
     place = profile.draw("emoji.place", rng)
     if place == "start":
-        bubble.clauses[0].words[:1] and setattr(bubble.clauses[0].words[0], "gap", " ")
+        for word in bubble.clauses[0].words[:1]:
+            word.gap = " "
         bubble.clauses.insert(0, Clause())
         return [bubble.clauses[0], last][:count]
     return ([*inner, last] if place == "middle" else [last, *inner])[:count]

@@ -47,7 +47,7 @@ def _choose(
     sentence: list[Clause], bubble: Message, draft: Draft, profile: Profile, rng: Random, *, last: bool
 ) -> str | None:
     clause = sentence[-1]
-    sombre, plain_question = draft.is_sombre(bubble), _is_plainly_a_question(sentence)
+    sombre, plain_question = draft.grave or bubble.feeling == "down", _is_plainly_a_question(sentence)
     if clause.asks or (plain_question and not clause.mark and last):
         if _is_fragile(clause.words[-1]):
             return None
@@ -91,7 +91,9 @@ def _is_plainly_a_question(sentence: list[Clause]) -> bool:
     if first in listed("auxiliaries"):
         commands = first in ("do", "have", "don't") and second in ("it", "that", "this")
         return second in listed("subjects") and not commands
-    return first in ("what's", "whats", "how's", "hows", "where's", "wheres") or (bool(words) and words[-1].key[-1:] == "吗")
+    return first in ("what's", "whats", "how's", "hows", "where's", "wheres") or (
+        bool(words) and words[-1].key[-1:] == "吗"
+    )
 
 
 def _invert(sentence: list[Clause], bubble: Message, profile: Profile, rng: Random) -> None:

@@ -21,7 +21,7 @@ def measure(message: Message) -> Iterator[Seen]:
         yield "sign_offs", last
     if len(keys) > 1:
         opens = first in listed("openers" if message.english else "foreign_openers")
-        yield f"openers/{message.language}", yes(opens)
+        yield _opening(message), yes(opens)
         if opens:
             yield "openers.which", first
         tagged = last in listed("pet_names") or (message.english and last in listed("tags"))
@@ -30,17 +30,17 @@ def measure(message: Message) -> Iterator[Seen]:
 
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
-    first = draft.bubbles[0]
-    clause = first.clauses[0]
-    if first.size > 1 and clause.words and _can_be_opened(clause) and profile.does(f"openers/{first.language}", rng):
-        suitable = listed("openers" if first.english else "foreign_openers")
-        if clause.asks or first.feeling == "glad":
-            suitable -= {"honestly", "tbh", "ngl", "um", "umm", "erm", "uh", "well", "eh", "ehh"}
-        if draft.grave:
-            suitable &= {"oh", "ah"}
-        if opener := profile.draw("openers.which", rng, suitable.__contains__):
-            clause.prepend(Word(opener, opener))
     used = {word.key for bubble in draft.bubbles for word in bubble.words}
+    for bubble in draft.bubbles:
+        if _can_be_opened(bubble) and profile.does(_opening(bubble), rng):
+            suitable = listed("openers" if bubble.english else "foreign_openers") - used
+            if bubble.clauses[-1].asks or bubble.feeling == "glad":
+                suitable -= listed("hesitant")
+            if draft.grave:
+                suitable &= {"oh", "ah"}
+            if opener := profile.draw("openers.which", rng, suitable.__contains__):
+                bubble.clauses[0].prepend(Word(opener, opener))
+                used.add(opener)
     for bubble in draft.bubbles:
         clause, tag = bubble.clauses[-1], profile.draw("tags", rng)
         if tag in (None, "none", *used) or bubble.size < 2 or not clause.words:
@@ -55,7 +55,12 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             used |= set() if tag in _KISSES else {tag}
 
 
-def _can_be_opened(clause: Clause) -> bool:
-    key = clause.words[0].key
-    taken = listed("openers", "foreign_openers", "greetings", "sign_offs") | {"wow", "whoa", "woah", "aw", "aww", "ugh"}
-    return bool(key) and key not in taken and not clause.words[0].laugh
+def _opening(message: Message) -> str:
+    place = "" if message.follows is None else "/later" if message.follows else "/first"
+    return f"openers/{message.language}{place}"
+
+
+def _can_be_opened(bubble: Message) -> bool:
+    first = bubble.clauses[0]
+    taken = listed("openers", "foreign_openers", "greetings", "sign_offs", "linking", "hesitant", "continuing")
+    return bubble.size > 1 and first.key(0) not in ("", "#") and first.key(0) not in taken and not first.words[0].laugh

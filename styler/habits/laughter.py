@@ -13,8 +13,11 @@ def measure(message: Message) -> Iterator[Seen]:
     alone = bool(laughs) and len(laughs) == len(words)
     yield "laughter.alone", yes(alone)
     for index in laughs:
-        yield f"laughter.form/{message.language}", words[index].text if words[index].text.isupper() else words[index].key
-    if words and not alone:
+        yield (
+            f"laughter.form/{message.language}",
+            words[index].text if words[index].text.isupper() else words[index].key,
+        )
+    if words and not alone and message.feeling in ("glad", "plain"):
         yield f"laughter/{message.band}", yes(laughs)
         if laughs:
             places = {"start" if index == 0 else "end" if index == len(words) - 1 else "middle" for index in laughs}
@@ -33,15 +36,15 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             continue
         _remove(bubble)
         bubbles.append(bubble)
-        if not draft.is_sombre(bubble) and any(word.key for word in bubble.words):
+        if not draft.sombre and any(word.key for word in bubble.words):
             if profile.does(f"laughter/{bubble.band}", rng):
                 _add(bubble, profile, rng)
     draft.bubbles = bubbles or draft.bubbles[:1]
     first = draft.bubbles[0]
     laughing = any(word.laugh for word in first.words)
-    if not laughing and not any(map(draft.is_sombre, draft.bubbles)) and profile.rate("burst", "1") < 0.98:
+    if not laughing and not draft.sombre and profile.rate("burst", "1") < 0.98:
         if rng.random() < len(bubbles) * profile.rate("laughter.alone"):
-            draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english, size=1))
+            draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english))
 
 
 def _laugh(bubble: Message, profile: Profile, rng: Random, otherwise: str = "haha") -> Word:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from random import Random
 
 from styler.profile import Profile
-from styler.text import Clause, Draft, Message, Seen, is_unspaced, yes
+from styler.text import DASHES, Clause, Draft, Message, Seen, is_unspaced, yes
 
 _GAPS = {"": "none", " ": "one", "  ": "two", "\n": "line"}
 
@@ -48,7 +48,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
 
 def _sort(clause: Clause) -> str:
     mark = clause.mark
-    if mark in ("-", "--", "–", "—"):
+    if mark in DASHES:
         return "dash"
     return "comma" if mark == "," else "stop" if mark == "." else "dots" if mark[:1] in ".…" else "cry"
 

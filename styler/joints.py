@@ -1,0 +1,118 @@
+"""Where one thought ends and the next begins: the places for a new bubble, a full stop or a comma."""
+
+from collections.abc import Iterator
+
+from styler.lexicon import listed
+from styler.text import DASHES, Clause, Word
+
+LONGEST_CLAUSE = 200
+
+
+def divide(clause: Clause) -> Iterator[Clause]:
+    """Part a clause before "but" and its like, where a new thought begins with no comma."""
+    start = 0
+    if (
+        _reacts(clause)
+        and clause.size > 3
+        and clause.key(0) not in listed("also_adverbs")
+        and _is_subject(clause.key(1))
+    ):
+        yield Clause(clause.words[:1])
+        start = 1
+    bracket = next((index for index, word in enumerate(clause.words) if word.text == "("), len(clause.words) - 2)
+    for index in range(3, min(bracket, LONGEST_CLAUSE)):
+        key, after = clause.key(index), clause.key(index + 1)
+        # "I won't come if it rains" must not be sent as "I won't come".
+        negated = any(_negates(word) for word in clause.words[start:index])
+        starts = (key in listed("linking") and _is_subject(after)) or key in ("but", "especially", "which")
+        goes_on = key == "and" and (
+            after in listed("verbs", "participles", "determiners") or after.endswith(("ed", "ing"))
+        )
+        trails = key in ("when", "while", "since", "after", "even") and clause.key(index - 1) not in listed("verbs")
+        roomy = index - start > 4 and len(clause.words) - index > 3
+        if (starts and index - start > 2) or ((goes_on or trails) and roomy and not negated):
+            yield Clause(clause.words[start:index])
+            start = index
+    clause.words = clause.words[start:]
+    yield clause
+
+
+def ease(clauses: list[Clause], index: int) -> float:
+    """How natural a break is before this clause: 1 after a sentence, 0 in the middle of a thought."""
+    last, following = clauses[index - 1], clauses[index]
+    if not (following.size and last.words):
+        return 0
+    if "\n" in following.words[0].gap:
+        return 1
+    if last.ends_sentence:
+        return 0 if last.faces and not last.mark and following.words[0].text.islower() else 1
+    if last.mark in DASHES or last.mark == ";":
+        return 0.9 if following.size > 1 else 0
+    anew = _is_subject(following.key(0)) or following.key(0) in listed("question_words", "linking")
+    if is_reaction(clauses, index - 1):
+        return 0 if following.size < 2 or following.words[0].name else 0.7
+    start = index - 1
+    while start and not clauses[start - 1].ends_sentence and not is_reaction(clauses, start - 1):
+        start -= 1
+    end = next((at for at in range(index, len(clauses)) if clauses[at].ends_sentence), len(clauses) - 1)
+    # Half of a question would read as a statement, and "if it rains" is no message.
+    asks_anew = last.mark and following.key(0) in listed("question_words", "auxiliaries") and following.size > 2
+    if (clauses[end].asks and not asks_anew) or clauses[start].key(0) in listed("leading") or following.size < 2:
+        return 0
+    if sum(clause.size for clause in clauses[start:index]) < 3 or not (last.words[-1].key or following.words[0].key):
+        return 0
+    if not last.mark:
+        return 0.6 if following.key(0) in ("but", "so") or _is_subject(following.key(1)) else 0.3
+    return 0.7 if anew else 0.4 if following.size > 2 else 0
+
+
+def is_reaction(clauses: list[Clause], index: int) -> bool:
+    """A "Wow!" or a "Thanks, Sam!", which can run on into the next sentence or stand alone."""
+    clause = clauses[index]
+    if index and not clauses[index - 1].ends_sentence:
+        return clause.size == 1 and clauses[index - 1].size < 3 and _reacts(clauses[index - 1])
+    return _reacts(clause) and clause.size < 3 and not clause.asks and not clause.faces
+
+
+def can_run_on(clauses: list[Clause], index: int) -> bool:
+    """Whether a sentence still reads right with no stop between it and the next."""
+    clause, following = clauses[index], clauses[index + 1]
+    if clause.asks or clause.faces or not following.words or "\n" in following.words[0].gap:
+        return False
+    if is_reaction(clauses, index):
+        return True
+    last = clause.words[-1]
+    # "I know. You left" is not "I know you left".
+    open_ended = not last.key or _negates(last) or last.key in listed("verbs", "auxiliaries", "participles", "adverbs")
+    asks = next((later.asks for later in clauses[index + 1 :] if later.ends_sentence), False)
+    return not (open_ended or asks) and (_is_subject(following.key(0)) or following.key(0) in listed("linking"))
+
+
+def is_opener(word: Word) -> bool:
+    return word.laugh or word.key in listed("interjections")
+
+
+def part_opener(clauses: list[Clause]) -> bool:
+    """Whether a message opens with a word that a mark may follow, which is then made a clause of its own."""
+    first = clauses[0]
+    if not first.words or not is_opener(first.words[0]):
+        return False
+    if len(first.words) == 1:
+        return len(clauses) > 1 and not first.ends_sentence and bool(clauses[1].words)
+    anew = _is_subject(first.key(1)) or first.key(1) in listed("question_words")
+    if first.words[0].laugh or (anew and first.key(0) not in listed("also_adverbs")):
+        clauses.insert(0, Clause([first.words.pop(0)]))
+        return True
+    return False
+
+
+def _reacts(clause: Clause) -> bool:
+    return bool(clause.words) and is_opener(clause.words[0]) and clause.key(0) not in ("plus", "also")
+
+
+def _is_subject(key: str) -> bool:
+    return key.split("'")[0] in listed("subjects") or key in ("im", "ive", "its", "thats", "youre", "theyre", "lets")
+
+
+def _negates(word: Word) -> bool:
+    return word.key in ("not", "no", "never", "dont", "cant", "wont", "didnt", "cannot") or word.key.endswith("n't")

@@ -65,8 +65,8 @@ class Candidates:
         scores = np.bincount(places, np.concatenate([np.full(len(term.refs), term.rarity) for term in terms]))
         return [int(ref) for ref in refs[np.argsort(scores, kind="stable")[::-1][:count]]]
 
-    def by_meaning(self, vectors: Floats, count: int) -> list[int]:
-        """The nearest to each of `vectors`.
+    def by_meaning(self, vector: Floats, count: int) -> list[int]:
+        """The nearest to `vector`.
 
         Chroma is asked for enough that `count` should be visible. An audience with a small share of the store
         would be crowded out there, so its own vectors are scanned instead, as are those that Chroma lacks.
@@ -76,18 +76,18 @@ class Candidates:
         small = share < 0.5 and (
             self._size <= ALWAYS_SCANNED or (wanted > MOST_FROM_CHROMA and self._size < MOST_SCANNED)
         )
-        found = None if small else self._index.nearest(vectors, min(wanted, MOST_FROM_CHROMA))
+        found = None if small else self._index.nearest(vector, min(wanted, MOST_FROM_CHROMA))
         if found is None:
-            return self._scan(vectors, count, "1", "" if small else "ORDER BY ref DESC")
+            return self._scan(vector, count, "1", "" if small else "ORDER BY ref DESC")
         where = f"ref IN (SELECT value FROM json_each('{json.dumps(found)}'))"
-        return self._scan(vectors, count, where) + self._scan(vectors, count, "NOT indexed", most=ALWAYS_SCANNED)
+        return self._scan(vector, count, where) + self._scan(vector, count, "NOT indexed", most=ALWAYS_SCANNED)
 
-    def by_date(self, period: Period, terms: Sequence[Term], vectors: Floats | None, count: int) -> list[int]:
+    def by_date(self, period: Period, terms: Sequence[Term], vector: Floats | None, count: int) -> list[int]:
         """The best of what was said then, or in the days after, when people tell of it."""
         where = f"at BETWEEN {period.start} AND {period.end + 2 * DAY}"
         dated = self._db.column(f"SELECT ref FROM items WHERE {self._view.visible} AND {where} LIMIT {MOST_SCANNED}")
         found = self.by_words([Term(t.word, t.rarity, t.refs[np.isin(t.refs, dated)]) for t in terms], count)
-        return found + (dated[:count] if vectors is None else self._scan(vectors[:1], count, where, most=MOST_DATED))
+        return found + (dated[:count] if vector is None else self._scan(vector, count, where, most=MOST_DATED))
 
     def stretches(self, seeds: Iterable[int]) -> list[list[int]]:
         """Each visible seed among its neighbours, in the order of their chat."""
@@ -103,12 +103,12 @@ class Candidates:
         )
         return [[*json.loads(before)[::-1], ref, *json.loads(after)] for before, ref, after in rows]
 
-    def _scan(self, vectors: Floats, count: int, where: str, order: str = "", most: int = MOST_SCANNED) -> list[int]:
+    def _scan(self, vector: Floats, count: int, where: str, order: str = "", most: int = MOST_SCANNED) -> list[int]:
         rows = self._db.execute(
             f"SELECT ref, vector FROM items CROSS JOIN vectors USING (ref) WHERE {self._view.visible} AND {where} "
             f"{order} LIMIT {most}"
         ).fetchall()
         if not rows:
             return []
-        cosines = np.einsum("ij,kj->ki", unpack([row[1] for row in rows]), vectors)
-        return [rows[place][0] for row in cosines for place in np.argsort(-row)[:count]]
+        cosines = np.einsum("ij,j->i", unpack([row[1] for row in rows]), vector)
+        return [rows[place][0] for place in np.argsort(-cosines)[:count]]

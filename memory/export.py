@@ -85,14 +85,22 @@ def _fill(database: Database, records: Iterator[Any]) -> dict[Path, str]:
                 "INSERT INTO sqlite_sequence VALUES (?, ?)", [record["name"], max(record["seq"], used or 0)]
             )
         else:
-            if record["table"] == "items" and record["time"] is not None:
-                datetime.fromisoformat(record["time"])
+            if record["table"] == "items":
+                _check_item(record)
             columns = [column for column in tables[record["table"]] if column in record]
             database.execute(
                 f"INSERT INTO {record['table']} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
                 [_value(record[column]) for column in columns],
             )
     raise ValueError("The export does not end as it should.")
+
+
+def _check_item(record: Any) -> None:
+    """SQLite takes a value of any type, which would fail only when it is read."""
+    if not isinstance(record["text"], str) or not isinstance(record["sender"], str):
+        raise TypeError("An item's text and sender are strings.")
+    if record["time"] is not None:
+        datetime.fromisoformat(record["time"])
 
 
 def _expect_nothing_new(database: Database, header: Any, records: Iterator[Any]) -> None:

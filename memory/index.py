@@ -49,21 +49,26 @@ class Index:
     def pending(self, most: int = -1) -> int:
         return int(self._db.value("SELECT count(*) FROM (SELECT 1 FROM items WHERE NOT indexed LIMIT ?)", [most]))
 
-    def nearest(self, vectors: Floats, count: int) -> list[int] | None:
-        """The refs nearest to any of `vectors`, whoever may see them. None if Chroma cannot be asked."""
+    def nearest(self, vector: Floats, count: int) -> list[int] | None:
+        """The refs nearest to `vector`, whoever may see them. None if Chroma cannot be asked."""
         # While the background thread opens Chroma, a reply does better without it than by waiting.
         if not self._using.acquire(timeout=0.1 if self._background else -1):
             return None
         try:
-            found = self._use(lambda chroma: chroma.query(query_embeddings=vectors, n_results=count, include=[]))
+            found = self._use(lambda chroma: chroma.query(query_embeddings=[vector], n_results=count, include=[]))
         finally:
             self._using.release()
-        return [int(ref) for refs in found["ids"] for ref in refs] if found else None
+        return [int(ref) for ref in found["ids"][0]] if found else None
 
     def refresh(self) -> None:
         """Before a search: index a small backlog, unless a thread sees to it."""
-        if not self._background and 0 < self.pending(MOST_INDEXED_BEFORE_SEARCH) < MOST_INDEXED_BEFORE_SEARCH:
-            self.attempt("embedder", self.catch_up)
+        while self._vectors.enabled and not self._background:
+            pending = self.pending(MOST_INDEXED_BEFORE_SEARCH)
+            if pending == MOST_INDEXED_BEFORE_SEARCH:
+                self._say("backlog", f"Until `persona chat` or `serve` has finished the index, {MEANWHILE}.")
+                return
+            if (not pending and self._vectors.comparable) or not self.attempt("embedder", self._fill):
+                return
 
     def catch_up(self, progress: Progress | None = None) -> None:
         done = 0

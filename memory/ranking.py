@@ -1,40 +1,29 @@
-"""Weighs each candidate by what it says, what was said around it, who said it and when."""
+"""Describes each candidate in numbers: what it says, what was said around it, who said it and when."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memory.candidates import NEIGHBOURS, Term
+from memory.candidates import Term
 from memory.dates import DAY, Period
 from memory.encoders import Floats
 from memory.values import Item
 
 PAUSE_SECONDS = 6 * 3600
 """Messages further apart are no neighbours."""
+PASSAGE_CHARACTERS = 220
 
-WEIGHTS = {
-    "meaning": 6.0,
-    "words": 3.0,
-    "meaning asked": 2.0,
-    "words asked": 1.5,
-    "meaning near": 3.0,
-    "words near": 2.0,
-    "speaker": 1.5,
-    "length": 0.6,
-    "question": -1.0,
-    "about oneself": 0.5,
-    "in period": 2.5,
-    "tells when": 1.0,
-    "bot": -2.0,
-}
+Features = dict[str, NDArray[Any]]
 
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|day|date|time))\b", re.I)
 _TELLS_WHEN = re.compile(
-    r"\b(yesterday|today|tonight|tomorrow|ago|recently|since|(last|next|this) \w+day|weekend|weeks?|months?|years?"
-    r"|last night|this morning|(19|20)\d\d)\b",
+    r"\b(yesterday|today|tonight|tomorrow|ago|recently|since|(last|next|this|on) \w+day|weekend|weeks?|months?|years?"
+    r"|last night|this morning|(19|20)\d\d|\d\d?(st|nd|rd|th))\b",
     re.I,
 )
 _ONESELF = re.compile(r"\b(i|im|ive|my|me|we|our)\b", re.I)
@@ -48,79 +37,100 @@ class Sought:
 
     text: str
     terms: Sequence[Term]
-    vectors: Floats | None
+    vector: Floats | None
     period: Period | None
-    speakers: frozenset[str]
-    """Senders whom it asks about."""
+    named: frozenset[str]
+    """The senders whom it names."""
+    asker: str | None
 
 
 class Pool:
     """The candidates, and who stands next to whom."""
 
-    def __init__(
-        self, items: Sequence[Item], stretches: Sequence[Sequence[int]], vectors: Mapping[int, Floats]
-    ) -> None:
+    def __init__(self, items: Sequence[Item], stretches: Sequence[Sequence[int]], vectors: Floats | None) -> None:
+        """`vectors` has a row an item, of zeros where it is not embedded yet."""
         self.items = items
-        self._vectors = vectors
+        self.vectors = vectors
         self.at = np.array([item.order[0] for item in items])
         places = {item.ref: place for place, item in enumerate(items)}
         # The place past the last stands for "no neighbour".
-        self.before, self.after = np.full((2, len(items) + 1), len(items))
+        before, after = np.full((2, len(items) + 1), len(items))
         for stretch in stretches:
             for first, second in pairwise(places[ref] for ref in stretch if ref in places):
                 if self.at[second] - self.at[first] < PAUSE_SECONDS:
-                    self.after[first], self.before[second] = second, first
+                    after[first], before[second] = second, first
+        self._neighbours = np.array([before, after, before[before], after[after]])[:, :-1]
+        self._question = np.array([asking(item.text[:1000]) for item in items])
+        self._bot = np.array([item.author == "bot" and item.kind == "message" for item in items], bool)
+        answered = self._around(~self._bot)[1]
+        self._unanswered = np.where(answered, 0, self._question)
+        # Neither lends its words to its neighbours: else asking twice would pass for having been told.
+        self._neighbours[np.append(self._bot | (self._unanswered > 0.9), False)[self._neighbours]] = len(items)
 
-    def features(self, sought: Sought) -> dict[str, Floats]:
-        items = self.items
-        lengths = np.array([len(item.text.encode()) for item in items])
-        refs = np.array([item.ref for item in items])
+    def features(self, sought: Sought) -> Features:
+        refs = np.array([item.ref for item in self.items])
+        texts = [item.text[:1000] for item in self.items]
         rarities = np.array([term.rarity for term in sought.terms])
-        holds = np.array([np.isin(refs, term.refs) for term in sought.terms], float).reshape(-1, len(items))
         shares = rarities / max(rarities.sum(), 1e-9)
-        words, meaning = shares @ holds, self._cosines(sought.vectors)
-        question = np.array([asking(item.text) for item in items])
-        asked = self._around(np.array(["?" in item.text for item in items]) | (question > 0))[0]
-        features = {
+        holds = np.array([np.isin(refs, term.refs) for term in sought.terms], float).reshape(-1, len(refs)).T
+        words = holds @ shares
+        meaning, passage = self._meanings(sought.vector)
+        answers = self._around(self._question > 0)[0]
+        asks_when = bool(_ASKS_WHEN.search(sought.text))
+        return {
             "meaning": meaning,
             "words": words,
-            "meaning asked": self._around(meaning)[0] * asked,
-            "words asked": self._around(words)[0] * asked,
-            "meaning near": np.maximum(meaning, self._around(meaning).max(axis=0)),
-            "words near": shares @ np.maximum(holds, self._around(holds).max(axis=0)),
-            "speaker": np.array([item.sender in sought.speakers for item in items]),
-            "length": np.log(lengths.clip(5, 400)),
-            "question": question,
-            "about oneself": np.array([bool(_ONESELF.search(item.text)) for item in items]),
-            "in period": self._nearness(sought.period),
-            "tells when": np.array([bool(_TELLS_WHEN.search(item.text)) for item in items])
-            if _ASKS_WHEN.search(sought.text)
-            else np.zeros(len(items)),
-            "bot": np.array([item.author == "bot" and item.kind == "message" for item in items]),
+            "meaning of the question before": self._around(meaning)[0] * answers,
+            "words of the question before": self._around(words)[0] * answers,
+            "meaning of the passage": passage,
+            "words of the passage": np.maximum(holds, self._around(holds).max(axis=0)) @ shares,
+            "best meaning nearby": np.maximum(meaning, self._around(meaning).max(axis=0)),
+            "by someone named": np.array([item.sender in sought.named for item in self.items]),
+            "by you or me": self._by_pronoun(sought),
+            "length": np.log(np.clip([len(text.encode()) for text in texts], 5, 400) / 50),
+            "question": self._question,
+            "unanswered question": self._unanswered,
+            "about oneself": np.array([bool(_ONESELF.search(text)) for text in texts]),
+            "in the period": self._nearness(sought.period),
+            "tells when": np.array([asks_when and bool(_TELLS_WHEN.search(text)) for text in texts]),
+            "by the bot": self._bot,
         }
-        return {name: values.astype(np.float32) for name, values in features.items()}
 
-    def _around(self, values: np.ndarray) -> np.ndarray:
-        """The neighbours' values: one before, one after, two before, and so on."""
-        padded = np.concatenate([values, np.zeros((*values.shape[:-1], 1))], axis=-1)
-        before = after = np.arange(len(self.items))
-        found = []
-        for _ in range(NEIGHBOURS):
-            before, after = self.before[before], self.after[after]
-            found += [padded[..., before], padded[..., after]]
-        return np.array(found)
+    def passage(self, place: int, sought: Sought) -> str:
+        """A candidate as the reranker reads it: a short message means little without those around it."""
+        places, room = [place], PASSAGE_CHARACTERS - len(self.items[place].text)
+        for near in self._neighbours[:, place]:
+            if near < len(self.items) and (room := room - len(self.items[near].text)) >= 0:
+                places.append(near)
+        items = [self.items[near] for near in sorted(places)]
+        return ". ".join(f"{item.sender}: " * (item.sender in sought.named) + item.text for item in items)
 
-    def _cosines(self, vectors: Floats | None) -> np.ndarray:
-        if vectors is None or not self._vectors:
-            return np.zeros(len(self.items))
-        known = np.einsum("ij,kj->ik", np.array(list(self._vectors.values())), vectors)
-        cosines = dict(zip(self._vectors, (known[:, 0] + known.max(axis=1)) / 2, strict=True))
-        usual = np.median(known)  # For what is not embedded yet.
-        return np.array([cosines.get(item.ref, usual) for item in self.items])
+    def _around(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The neighbours' values: one before, one after, two before, two after."""
+        return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[self._neighbours]
 
-    def _nearness(self, period: Period | None) -> np.ndarray:
+    def _meanings(self, vector: Floats | None) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The cosine of each candidate, and of its sum with its neighbours."""
+        if vector is None or self.vectors is None:
+            return np.zeros(len(self.items)), np.zeros(len(self.items))
+        cosines = np.einsum("ij,j->i", self.vectors, vector)
+        norms = np.linalg.norm(self.vectors + self._around(self.vectors).sum(axis=0), axis=1)
+        passages = (cosines + self._around(cosines).sum(axis=0)) / norms.clip(1e-9)
+        # What is not embedded yet must not lose for it.
+        embedded, usual = self.vectors.any(axis=1), np.percentile(cosines, 90)
+        return np.where(embedded, cosines, usual), np.where(embedded, passages, usual)
+
+    def _by_pronoun(self, sought: Sought) -> NDArray[Any]:
+        """ "You" is the owner, and "I" whoever asks: without an asker, the owner too."""
+        you, me = bool(re.search(r"\b(you|your|u|ur)\b", sought.text, re.I)), bool(_ONESELF.search(sought.text))
+        mine = np.array([item.author == "owner" for item in self.items])
+        askers = np.array([item.sender == sought.asker for item in self.items]) if sought.asker else mine
+        return np.asarray((mine & you) | (askers & me))
+
+    def _nearness(self, period: Period | None) -> NDArray[Any]:
         if not period:
             return np.zeros(len(self.items))
+        # People tell of a day afterwards more than they announce it.
         days = np.maximum(2 * (period.start - self.at), self.at - period.end).clip(0) / DAY
         return np.asarray(1 / (1 + days))
 
@@ -131,5 +141,5 @@ def asking(text: str) -> float:
     return asked / max(1, len(text))
 
 
-def weigh(features: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
-    return np.sum([weight * features[name] for name, weight in weights.items()], axis=0)  # type: ignore[no-any-return]
+def weigh(features: Features, weights: Mapping[str, float]) -> NDArray[Any]:
+    return np.asarray(sum(weight * features[name] for name, weight in weights.items()))

@@ -6,18 +6,26 @@ from datetime import datetime
 
 import numpy as np
 
-from memory import keywords
+from memory import keywords, weights
 from memory.candidates import SEEDS, Candidates
 from memory.database import Database
 from memory.dates import period_in
 from memory.encoders import Floats
 from memory.index import Index
-from memory.ranking import WEIGHTS, Pool, Sought, weigh
+from memory.ranking import Features, Pool, Sought, weigh
 from memory.values import Hit, Item, Query
 from memory.vectors import Vectors, unpack
 from memory.view import View
 
 LONGEST_QUERY = 1000
+LONGEST_JUDGED_QUERY = 160
+JUDGED = 12
+JUDGED_CHARACTERS = 3500
+"""Keeps the reranker's time bounded where messages are long."""
+RIVAL_MARGIN = 2.5
+HOUR = 3600
+
+_ABOUT_THE_PAST = re.compile(r"\b(did|was|were|had|used to|before|first|ago|when|ever)\b", re.I)
 
 
 class Search:
@@ -31,47 +39,91 @@ class Search:
         if not pool.items:
             return []
         features = pool.features(sought)
-        scores = weigh(features, WEIGHTS)
-        relevance = 1 / (
-            1 + np.exp(5 - 8 * features["meaning"] - 3 * features["words near"] + 2 * features["question"])
-        )
-        best = [place for place in np.argsort(-scores) if pool.items[place].ref not in query.without][:k]
-        return [Hit(pool.items[place], float(scores[place]), float(relevance[place])) for place in best]
+        scores = weigh(features, weights.RANK)
+        matches = (features["words of the passage"] + features["in the period"] > 0) | (sought.vector is not None)
+        best = [place for place in np.argsort(-scores, kind="stable") if matches[place]]
+        odds = _odds(features, weights.RELEVANCE if sought.vector is not None else weights.RELEVANCE_BY_WORDS)
+        if not query.quick and (verdicts := self.judge(pool, sought, best)) is not None:
+            features["verdict"] = np.full(len(scores), verdicts.min())
+            features["verdict"][best[: len(verdicts)]] = verdicts
+            scores += weights.VERDICT * features["verdict"]
+            odds = _odds(features, weights.RELEVANCE_JUDGED)
+        best.sort(key=lambda place: -scores[place])
+        if not (sought.period or _ABOUT_THE_PAST.search(sought.text)):
+            _favour_newer(pool, features, scores, best[:JUDGED])
+            best.sort(key=lambda place: -scores[place])
+        return [
+            Hit(pool.items[place], float(scores[place]), float(1 / (1 + np.exp(-odds[place])))) for place in best[:k]
+        ]
 
     def alike(self, view: View, text: str) -> list[int]:
         """The refs of the items that are most like `text` as a whole, best first."""
         self._index.refresh()
-        candidates = Candidates(self._db, self._index, view)
-        vectors = self._embed([text[:LONGEST_QUERY]])
-        near = [] if vectors is None else candidates.by_meaning(vectors, 2 * SEEDS)
-        return near or candidates.by_words(candidates.terms(keywords.terms(text[:LONGEST_QUERY])), 2 * SEEDS)
+        candidates, text = Candidates(self._db, self._index, view), text[:LONGEST_QUERY]
+        near = [] if (vector := self._embed(text)) is None else candidates.by_meaning(vector, 3 * SEEDS)
+        return near or candidates.by_words(candidates.terms(keywords.terms(text)), 3 * SEEDS)
 
     def gather(self, view: View, query: Query, k: int) -> tuple[Pool, Sought]:
         self._index.refresh()
         candidates = Candidates(self._db, self._index, view)
-        text, count = query.text[:LONGEST_QUERY], max(SEEDS, k) + len(query.without)
-        period = period_in(text, query.now or datetime.now())
+        text, count = query.text[:LONGEST_QUERY], max(SEEDS // 2 if query.quick else SEEDS, k)
+        period = period_in(text, now := query.now or datetime.now())
         undated = re.sub(re.escape(period.words), " ", text, flags=re.I) if period else text
-        terms = candidates.terms(keywords.terms(undated))
-        vectors = self._embed([undated, *query.also])
+        terms, vector = candidates.terms(keywords.terms(undated)), self._embed(undated)
         seeds = candidates.by_words(terms, count)
-        seeds += [] if vectors is None else candidates.by_meaning(vectors, count)
-        seeds += candidates.by_date(period, terms, vectors, count // 2) if period else []
+        seeds += [] if vector is None else candidates.by_meaning(vector, count)
+        seeds += candidates.by_date(period, terms, vector, count // 2) if period else []
         stretches = candidates.stretches(seeds)
-        items = view.get({ref for stretch in stretches for ref in stretch})
-        stored = {} if vectors is None else self._vectors.stored([item.ref for item in items])
-        known = dict(zip(stored, unpack(list(stored.values())), strict=True)) if stored else {}
-        return Pool(items, stretches, known), Sought(text, terms, vectors, period, _speakers(query, items))
+        items = [
+            item
+            for item in view.get({ref for stretch in stretches for ref in stretch} - {*query.without})
+            if item.text not in query.just_said or item.order[0] < now.timestamp() - HOUR
+        ]
+        pool = Pool(items, stretches, None if vector is None else self._vectors_of(items, len(vector)))
+        return pool, Sought(text, terms, vector, period, _named(text, items), query.asker)
 
-    def _embed(self, texts: Sequence[str]) -> Floats | None:
+    def judge(self, pool: Pool, sought: Sought, best: Sequence[int]) -> Floats | None:
+        """The reranker's verdicts on the first of `best`."""
+        if not best or sought.vector is None or not (reranker := self._vectors.reranker):
+            return None
+        query = sought.text[-LONGEST_JUDGED_QUERY:]
+        passages = [pool.passage(place, sought)[:500] for place in best[:JUDGED]]
+        fit = np.cumsum([len(query) + len(passage) for passage in passages]) <= JUDGED_CHARACTERS
+        return self._index.attempt("reranker", lambda: reranker.judge(query, passages[: fit.sum()]))
+
+    def _embed(self, text: str) -> Floats | None:
         if not self._vectors.comparable:
             return None
-        return self._index.attempt("embedder", lambda: self._vectors.embedder.embed(texts))
+        return self._index.attempt("embedder", lambda: self._vectors.embedder.embed([text])[0])
+
+    def _vectors_of(self, items: Sequence[Item], size: int) -> Floats:
+        stored = self._vectors.stored([item.ref for item in items])
+        return unpack([stored.get(item.ref) or bytes(size) for item in items])
 
 
-def _speakers(query: Query, items: Sequence[Item]) -> frozenset[str]:
-    words = set(re.findall(r"\w+", query.text.lower()))
-    named = {item.sender for item in items if item.sender.lower().partition(" ")[0] in words - keywords.stopwords()}
-    if not named and words & {"you", "your", "u", "ur"}:
-        named = {item.sender for item in items if item.author == "owner"}
-    return frozenset(named)
+def _odds(features: Features, weighting: weights.Logistic) -> Floats:
+    return weigh(features, weighting.weights) + weighting.bias
+
+
+def _favour_newer(pool: Pool, features: Features, scores: Floats, best: Sequence[int]) -> None:
+    """Of the statements that answer about as well as the best, put the newest first: things change."""
+    rivals = [
+        place
+        for place in best
+        if scores[place] > scores[best[0]] - RIVAL_MARGIN
+        and features["meaning"][place] >= 0.8 * features["meaning"][best[0]]
+        and features["words"][place] >= 0.8 * features["words"][best[0]]
+        and pool.items[place].sender == pool.items[best[0]].sender
+        and features["question"][place] < 0.5
+    ]
+    newest = max(rivals, key=lambda place: pool.at[place], default=None)
+    if newest is not None and pool.at[newest] > pool.at[best[0]] + HOUR:
+        scores[newest] = scores[best[0]] + 0.01
+
+
+def _named(text: str, items: Sequence[Item]) -> frozenset[str]:
+    """The senders whose first name, or the start of it, is in the text."""
+    words = set(re.findall(r"\w+", text.lower())) - keywords.stopwords()
+    short = tuple({name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", text)} & words)
+    senders = {item.sender: item.sender.lower().partition(" ")[0] for item in items}
+    return frozenset(sender for sender, first in senders.items() if first in words or first.startswith(short))

@@ -116,14 +116,16 @@ class Query:
     """What to recall, with what the conversation says about it."""
 
     text: str
-    also: Sequence[str] = ()
-    """Further questions that the text raises."""
     asker: str | None = None
     """Who is asking the owner: "I" in the text is then this sender, and "you" the owner."""
     now: datetime | None = None
     """When it is asked, for "yesterday" and "last summer". By default, now."""
     without: Collection[int] = ()
     """Refs to leave out."""
+    just_said: Collection[str] = ()
+    """Messages of the last hour with one of these texts are left out too."""
+    quick: bool = False
+    """Look at fewer candidates, and do without the reranker."""
 
 
 @dataclass(frozen=True)

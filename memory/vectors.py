@@ -20,8 +20,8 @@ def pack(vector: Floats) -> bytes:
 
 def unpack(blobs: Sequence[bytes]) -> Floats:
     """Unit vectors again."""
-    vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32)
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1 if blobs else 0).astype(np.float32)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1)[:, None]
     return vectors
 
 

@@ -1,0 +1,84 @@
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from memory import Audience, Memory, StoreError
+from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything, find, texts
+
+
+@pytest.fixture
+def memory(tmp_path):
+    with closing(Memory(tmp_path)) as memory:
+        yield memory
+
+
+def test_each_audience_sees_its_own_and_what_is_public(memory):
+    add_chat(memory, "Bo", ["Ada: note bo-imported"], key="1")
+    bo = add_chat(memory, "Bo", ["Bo: note bo-live"], key="1", live=True)
+    namesake = add_chat(memory, "Bo", ["Bo: note namesake"], key="2", live=True)
+    group = add_chat(memory, "Club", ["Bo: note club"], kind="group", live=True)
+    own = add_chat(memory, "Console", ["Ada: note own"], kind="owner", live=True)
+    memory.write.add_taught("fact", "note taught", OWNER, START)
+    memory.write.add_taught("fact", "note public", OWNER, START, public=True)
+    expected = {
+        Audience.public(): {"public"},
+        Audience.chat(bo.id): {"public", "bo-imported", "bo-live"},
+        Audience.contact(memory.people.contact_of(bo.id).id): {"public", "bo-imported", "bo-live"},
+        Audience.chat(namesake.id): {"public", "namesake"},
+        Audience.chat(group.id): {"public", "club"},
+        Audience.chat(own.id): {"public", "bo-imported", "bo-live", "namesake", "club", "own", "taught"},
+    }
+    for audience, words in expected.items():
+        view = memory.view(audience)
+        for found in (view.items(), view.get(range(20)), view.recall("note"), view.recall("")):
+            assert {text.removeprefix("note ") for text in texts(found)} == words
+
+
+def test_before_hides_a_moment_or_an_item_and_all_that_follows(memory):
+    add_chat(memory, "Bo", ["Bo: tea one", "Ada: tea two", "Bo: tea three"])
+    for before in (START + timedelta(minutes=1), find(memory, "two")):
+        view = memory.view(Audience.owner(), before)
+        assert texts(view.recall("tea")) == texts(view.around(find(memory, "one"), 2, 2)) == ["tea one"]
+        assert view.samples("tea one") == []
+
+
+def test_the_window_holds_the_last_exchanges_across_restarts_and_the_rest_stays_recallable(memory, tmp_path):
+    chat = add_chat(memory, "Bo", [], live=True)
+    for number in range(4):
+        add_exchange(memory, chat, f"turn{number}", f"reply{number}")
+    with closing(Memory(tmp_path)) as restarted:
+        view = restarted.view(Audience.chat(chat.id))
+        window = [(texts(exchange.turn), texts(exchange.reply)) for exchange in view.window(chat.id, 2)]
+        assert window == [(["turn2"], ["reply2"]), (["turn3"], ["reply3"])]
+        assert texts(view.recall("turn0", 1)) == ["turn0"]
+
+
+def test_cleared_turns_and_what_came_of_them_are_not_recalled_there_again(memory):
+    chat = add_chat(memory, "Bo", [], live=True)
+    turn, _ = add_exchange(memory, chat, "my kayak sank", "not the kayak")
+    memory.write.add_derived("fact", "Bo's kayak sank", [turn])
+    memory.clear_window(chat.id, [turn])
+    add_exchange(memory, chat, "anyway", "yes")
+    view = memory.view(Audience.chat(chat.id))
+    assert [texts(exchange.turn) for exchange in view.window(chat.id, 10)] == [["anyway"]]
+    assert view.recall("kayak") == []
+    assert len(everything(memory)) == 5
+
+
+def test_samples_are_the_owners_own_prompt_replies(memory):
+    add_chat(memory, "Bo", ["Bo: fancy pizza", "Bo: tonight", "Ada: always", "Ada: 8ish", "Bo: great"])
+    add_chat(memory, "Cy", ["Cy: fancy pizza", "bot: written by the bot"], live=True)
+    add_chat(memory, "Di", ["Di: fancy pizza", "Ada: a week later"], step=7 * 86400)
+    add_chat(memory, "Console", ["Cy: fancy pizza", "Ada: typed to the bot"], kind="owner", live=True)
+    [sample] = memory.view(Audience.owner()).samples("pizza", 5)
+    assert (texts(sample.turn), texts(sample.reply)) == (["fancy pizza", "tonight"], ["always", "8ish"])
+
+
+def test_a_store_of_a_newer_format_is_refused(tmp_path):
+    Memory(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / "memory.sqlite")) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    with pytest.raises(StoreError, match="newer Persona"):
+        Memory(tmp_path)

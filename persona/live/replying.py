@@ -37,6 +37,8 @@ class Answer:
 
     async def settle(self, reply: Reply) -> bool:
         """Returns False if the reply went stale before anyone saw it, and the messages still wait."""
+        # Composing again would run a route's program again.
+        self._insist |= any(step.name == "command" for step in reply.trace.steps)
         reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
         if reason and not self._to_owner:
             return await self._hold(reply, reason)

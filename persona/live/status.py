@@ -8,7 +8,7 @@ from persona.live.desk import Desk
 
 DEFAULT_DAYS = 7
 _UNTIL = re.compile(r"\b(?:until|till|til|through|hasta)\b(.*)", re.IGNORECASE)
-_HOUR = re.compile(r"\d+(?::\d\d)?\s*[ap]m\b|\d+:\d\d|\blas \d+|\btonight\b", re.IGNORECASE)
+_HOUR = re.compile(r"\d+(?::\d\d)?\s*[ap]m\b|\d+:\d\d|\blas [\d:]+|\btonight\b", re.IGNORECASE)
 
 
 def current(desk: Desk) -> str:

@@ -51,8 +51,9 @@ def next_job(desk: Desk, chat_id: int) -> Job | None:
     conversation = desk.conversation(door)
     view, window = conversation.view(), conversation.window()
     items = view.get(message.ref for message in waiting)
-    if len(items) < len(waiting):  # One was forgotten this instant; the rest are looked at again shortly.
-        return None
+    if gone := {message.ref for message in waiting} - {item.ref for item in items}:  # Cleared, or just forgotten.
+        desk.inbox.mark(gone, None)
+        return next_job(desk, chat_id)
     turn = Turn(
         "\n".join(item.text for item in items),
         items[-1].sender,

@@ -45,7 +45,8 @@ class FakePlatform:
         self.files = {}
         self.downloads = []
         self.faults = {}
-        """By recipient, what befalls the next sends: "flood", "refuse", or "lose" (delivered, but never confirmed)."""
+        """By recipient, what befalls the next sends: "flood", "refuse", "lose" (delivered, but never confirmed),
+        and on Telegram "hang" (delivered, and the request is left open)."""
         self._ids = itertools.count(1000)
 
     def to(self, recipient):

@@ -131,9 +131,10 @@ class FakeTelegram(FakePlatform):
             case "getMe":
                 return _ok(_user(BOT) | {"username": BOT.name, "can_read_all_group_messages": not self.privacy_mode})
             case "getUpdates":
-                return _ok(await self._poll(int(form.get("offset", 0)), float(form.get("timeout", 0))))
+                updates = await self._poll(int(form.get("offset", 0)), float(form.get("timeout", 0)))
+                return _error(502, "Bad Gateway") if self.down else _ok(updates)
             case "sendMessage":
-                return self._send(request, recipient, form)
+                return await self._send(request, recipient, form)
             case "getFile":
                 return _ok({"file_id": form["file_id"], "file_unique_id": "u", "file_path": form["file_id"]})
             case "getBusinessConnection":
@@ -159,7 +160,7 @@ class FakeTelegram(FakePlatform):
                 await asyncio.wait_for(self._news.wait(), seconds)
         return self.updates[:100]
 
-    def _send(self, request, recipient, form):
+    async def _send(self, request, recipient, form):
         fault = self._next_fault(recipient)
         if fault == "flood":
             return _error(429, "Too Many Requests: retry after 1", retry_after=1)
@@ -175,4 +176,6 @@ class FakeTelegram(FakePlatform):
         self.sent.append(Sent(message["message_id"], recipient, form["text"], form, buttons))
         if fault == "lose":
             request.transport.close()
+        if fault == "hang":
+            await asyncio.Event().wait()
         return _ok(message)

@@ -32,9 +32,11 @@ async def test_it_is_the_contacts_own_audience_and_opens_no_link(stage):
     await connect(stage)
     stage.imported("Ana", "my kayak is hidden under the boathouse", key=str(ANA.id))
     for contact, shown in [(ANA, True), (CAT, False)]:
-        write(stage, contact, f"where is your kayak hidden {stage.fake.url}/page", contact)
+        write(stage, contact, "where is your kayak hidden", contact)
         await stage.next(OWNER)
         assert ("boathouse" in stage.prompt) == shown
+    write(stage, CAT, f"look {stage.fake.url}/page")
+    await stage.next(OWNER)
     assert "[a link that was not opened]" in stage.stored()
 
 

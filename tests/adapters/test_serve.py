@@ -1,0 +1,75 @@
+"""`persona serve` as a process, against both platforms at once."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.openai import FakeOpenAI, Says
+from tests.fakes.telegram import FakeTelegram
+from tests.persona.live.stage import ANA, BEN, OWNER, until
+
+PATIENCE = 90
+
+
+@pytest.fixture
+def world(home, tmp_path):
+    """Both platforms, the model, the log, and a function that starts the process."""
+    home.mkdir()
+    (home / "config.toml").write_text('burst_seconds = 0\npace = 0\nretry_seconds = 1\nreranker = "none"\n')
+    log, processes = tmp_path / "log", []
+    with FakeTelegram() as telegram, FakeDiscord() as discord, FakeOpenAI(Says("sounds lovely", delay=0.5)) as model:
+        variables = os.environ | model.env() | {"PERSONA_TELEGRAM_API_URL": telegram.url}
+        variables |= {"TELEGRAM_BOT_TOKEN": telegram.token, "DISCORD_BOT_TOKEN": discord.token}
+
+        def start():
+            command = [sys.executable, "-m", "tests.fakes.launch", discord.url, "serve"]
+            with log.open("a") as output:
+                processes.append(subprocess.Popen(command, env=variables, stdout=output, stderr=output))
+            return processes[-1]
+
+        yield telegram, discord, model, log, start
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+async def test_from_the_code_to_a_crash_and_a_clean_stop(world):
+    telegram, discord, model, log, start = world
+    process = start()
+    await until(lambda: log.read_text().count("Connected to") == 2, PATIENCE)
+    code = re.search(r"\w{4}-\w{4}-\w{4}", log.read_text())[0]
+    for fake in (telegram, discord):
+        fake.say(OWNER, code)
+        fake.command(OWNER, f"/allow {fake.platform}:{ANA.id}")
+        fake.command(OWNER, f"/allow {fake.platform}:{BEN.id}")
+        await until(lambda fake=fake: len(fake.to(OWNER)) == 3)
+
+    # Killed with one reply on its way out and another still being composed.
+    telegram.faults[ANA.id] = [None, "hang"]
+    telegram.say(ANA, "we saw a heron today")
+    await until(lambda: len(telegram.to(ANA)) == 2, PATIENCE)
+    asked = len(model.requests)
+    telegram.say(BEN, "we saw an otter today")
+    await until(lambda: len(model.requests) > asked and not telegram.updates)
+    process.kill()
+    process.wait()
+
+    process = start()
+    await until(lambda: len(telegram.to(BEN)) == 2 and log.read_text().count("Connected to") == 4, PATIENCE)
+    assert any("cut off while replying to Ana" in text for text in telegram.texts(OWNER))
+
+    asked = len(model.requests)
+    discord.say(ANA, "we saw a badger today")
+    await until(lambda: len(model.requests) > asked)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(PATIENCE) == 0
+    assert [texts[1:] for texts in (telegram.texts(ANA), telegram.texts(BEN), discord.texts(ANA))] == [
+        ["sounds lovely"]
+    ] * 3
+    for private in (telegram.token.partition(":")[2], discord.token, "heron", "Traceback"):
+        assert private not in log.read_text()

@@ -2,7 +2,7 @@
 
 An imported message is known by its time, its text and which repeat of those it is. The sender is left out, since
 contacts get renamed. So is the source's id, since unrelated files use the same ids; its hash follows as a second
-part, by which an edited message is still known.
+part, by which an edited message is still known. A live message is known by its id, and its second part is an `echo`.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ CONTENT_BYTES = 12
 SAME_CONTENT = "identity BETWEEN :content AND :last"
 """An SQL condition, to be filled in with `Entry.content_range`."""
 
+HOUR = 3600
 _REPEATS_KEPT = 50_000
 
 
@@ -50,21 +51,23 @@ class Identities:
             if len(repeats) > _REPEATS_KEPT and moment != last_moment:
                 repeats.clear()
             if live:
-                content = self.of_live(said.id) if said.id else self._hash(f"{at}\0{said.author}\0{text}")
+                content = self._hash(said.id or f"{at}\0{said.author}\0{text}")
             else:
                 # Without a time, its id or the message before it says where a message stands.
                 content = self._hash(f"{moment or said.id or previous}\0{text}")
             repeat = repeats.get(content, 0)
             repeats[content] = repeat + 1
             identity = self._hash(f"{content.hex()}{repeat}") if repeat and not (live and said.id) else content
-            if said.id and moment and not live:
+            if live:
+                identity += self.echo(text, int(at // HOUR))
+            elif said.id and moment:
                 identity += self._hash(f"{said.id}\0{moment}")
             yield Entry(said, text, at, identity)
             previous, last_moment = text, moment
 
-    def of_live(self, source_id: str) -> bytes:
-        """In a live chat the platform's id is enough."""
-        return self._hash(source_id)
+    def echo(self, text: str, hour: int) -> bytes:
+        """By this a live message is known when an export brings it back, under another id and a slightly other time."""
+        return self._hash(f"{hour}\0{text.strip()}")
 
     def _hash(self, text: str) -> bytes:
         digest = self._keyed.copy()

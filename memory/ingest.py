@@ -3,14 +3,14 @@
 import json
 import sqlite3
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from memory.identity import CONTENT_BYTES, SAME_CONTENT, Entry
+from memory.identity import CONTENT_BYTES, HOUR, SAME_CONTENT, Entry
 from memory.ingest_chats import Exported, ImportedChats
 from memory.memory import Memory
 from memory.overlap import find_copy
@@ -21,7 +21,6 @@ BATCH = 1000
 MESSAGES_PER_TRANSACTION = 100_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
-BOT_REPLY_SECONDS = 600
 
 
 class Ingest:
@@ -58,7 +57,7 @@ class Ingest:
         chat, exported = self._find(exported)
         is_new, is_open = chat is None, False
         forgotten_ids = self._forgotten_ids(chat) if chat else set()
-        entries = self._not_by_the_bot(exported)
+        entries = self._without_echoes(exported)
         while batch := list(islice(entries, BATCH)):
             self._begin()
             refs = self._write.known(chat, batch) if chat and not is_new else [0] * len(batch)
@@ -103,27 +102,16 @@ class Ingest:
     def _entries(self, exported: Exported) -> Iterator[Entry]:
         yield from self._write.identities.entries(exported.messages())
 
-    def _not_by_the_bot(self, exported: Exported) -> Iterator[Entry]:
-        """What the bot sent from the owner's account looks like the owner's own words in an export."""
-        peer = exported.peer.key if exported.peer else None
-        live = self._db.column(
-            "SELECT chats.id FROM chats LEFT JOIN accounts ON accounts.id = peer WHERE live AND chats.platform = ? "
-            "AND CASE ? WHEN 'group' THEN kind = 'group' ELSE kind = 'direct' AND (? IS NULL OR accounts.key = ?) END",
-            [exported.platform, exported.kind, peer, peer],
-        )
-        sent: dict[str, list[float]] = defaultdict(list)
-        for text, at in self._db.execute(
-            "SELECT text, at FROM items WHERE author = 'bot' AND kind = 'message' "
-            "AND chat_id IN (SELECT value FROM json_each(?))",
-            [json.dumps(live)],
-        ):
-            sent[text.strip()].append(at)
+    def _without_echoes(self, exported: Exported) -> Iterator[Entry]:
+        """Without what the bot sent, which an export shows as the owner's, or what was forgotten in a live chat."""
+        sent, forgotten = self._chats.live_echoes(exported)
+        identities = self._write.identities
         for entry in self._entries(exported):
-            times = sent.get(entry.text.strip(), []) if sent else []
-            could_be = times and (exported.kind == "group" or entry.said.author == "owner")
-            if could_be and any(abs(at - entry.at) <= BOT_REPLY_SECONDS for at in times):
+            hour = int(entry.at // HOUR)
+            echoes = {identities.echo(entry.text, hour + step) for step in (-1, 0, 1)} if sent or forgotten else set()
+            if echoes & sent and (exported.kind == "group" or entry.said.author == "owner"):
                 self.counts["by the bot"] += 1
-            else:
+            elif not echoes & forgotten:
                 yield entry
 
     def _forgotten_ids(self, chat: Chat) -> set[bytes]:

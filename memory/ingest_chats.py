@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from memory.forgetting import hidden_key
+from memory.identity import CONTENT_BYTES
 from memory.memory import Memory
 from memory.values import Account, Chat, ChatKind, Said
 
@@ -47,6 +48,22 @@ class ImportedChats:
             for chat in self._stored
             if chat.platform == exported.platform and not (exported.key and chat.key) and chat.id not in self._taken
         ]
+
+    def live_echoes(self, exported: Exported) -> tuple[set[bytes], set[bytes]]:
+        """Of the live chats that may be this very chat: the echoes of the bot's messages, and of forgotten ones."""
+        live = (
+            "SELECT chats.id FROM chats LEFT JOIN accounts ON accounts.id = peer WHERE live AND kind = :kind "
+            "AND chats.platform = :platform AND coalesce(accounts.key = :peer, TRUE)"
+        )
+        values = {"kind": exported.kind, "platform": exported.platform, "peer": exported.peer and exported.peer.key}
+        sent, forgotten = (
+            {identity[CONTENT_BYTES:] for identity in self._db.column(f"{rows} chat_id IN ({live})", values)}
+            for rows in (
+                "SELECT identity FROM items WHERE author = 'bot' AND kind = 'message' AND",
+                "SELECT identity FROM forgotten WHERE",
+            )
+        )
+        return sent, forgotten
 
     def take(self, chat: Chat) -> None:
         self._taken.add(chat.id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from memory.database import Database
 from memory.identity import SAME_CONTENT, Entry
@@ -38,7 +39,11 @@ def find_copy(database: Database, entries: Iterable[Entry], name: str, candidate
         return None
     found: dict[int, _Shared] = {}
     total = 0
-    for position, entry in enumerate(entries):
+    rest = iter(entries)
+    start = list(islice(rest, 2))
+    # An undated message is identified with the one before it. The first has none, so it is evidence of nothing.
+    headless = len(start) == 2 and not (start[0].at or start[0].said.id)
+    for position, entry in enumerate(chain(start[headless:], rest)):
         total += 1
         for chat_id, at, ref in database.execute(_HOLDERS, entry.content_range):
             if chat_id in chats:
@@ -51,15 +56,17 @@ def find_copy(database: Database, entries: Iterable[Entry], name: str, candidate
                     shared.earliest = min(shared.earliest or (at, ref), (at, ref))
                     shared.latest = max(shared.latest or (at, ref), (at, ref))
     for chat_id, shared in sorted(found.items(), key=lambda pair: -pair[1].count):
-        if _is_copy(database, chats[chat_id], shared, total, name):
+        before, between, after = _stored_around(database, chats[chat_id], shared)
+        # A forgotten chat has no name.
+        same_name = chats[chat_id].name == name or (not chats[chat_id].name and shared.with_contact)
+        if _is_copy(shared, total, (max(0, before - headless), between, after), same_name):
             return chats[chat_id]
     return None
 
 
-def _is_copy(database: Database, chat: Chat, shared: _Shared, total: int, name: str) -> bool:
+def _is_copy(shared: _Shared, total: int, stored: tuple[int, int, int], same_name: bool) -> bool:
     """Copies agree wherever both have messages. A greeting sent to two friends at once does not make them one."""
-    same_name = chat.name == name or (not chat.name and shared.with_contact)  # A forgotten chat has none.
-    before, between, after = _stored_around(database, chat, shared)
+    before, between, after = stored
     if shared.count == total and (same_name or shared.with_contact or not (before or after)):
         return True
     needed = (1 if same_name else 3) if shared.with_contact else (2 if same_name else PLENTY)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-SENDERS_OFFERED = 30
+SENDERS_OFFERED, NOTES_SHOWN = 30, 20
 
 
 class Order(StrEnum):
@@ -84,10 +84,12 @@ def _progress() -> "Progress":
 
 
 def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
+    from adapters.console.screen import printable
+
     out = console(stderr=True)
-    out.print(f"Which of these is you in {_printable(file)}?")
+    out.print(f"Which of these is you in {printable(file)}?")
     for number, (name, count) in enumerate(senders[:SENDERS_OFFERED], 1):
-        out.print(f"{number:>3}  {_printable(name)} ({count:,} message{'s' * (count != 1)})")
+        out.print(f"{number:>3}  {printable(name)} ({count:,} message{'s' * (count != 1)})")
     out.print("  0  none of them")
     choices = {name.casefold(): index for index, (name, _) in enumerate(senders)}
     choices |= {str(index + 1): index for index in range(len(senders))}
@@ -99,6 +101,8 @@ def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
 def _show(report: "ImportReport", dry_run: bool) -> None:
     from rich import box
     from rich.table import Table
+
+    from adapters.console.screen import printable
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Format", overflow="fold")
@@ -113,10 +117,12 @@ def _show(report: "ImportReport", dry_run: bool) -> None:
     console().print(table)
     if report.owner:
         note(f"You are {' and '.join(map(repr, report.owner))} here. If not, import again with --me NAME.")
-    for text in report.notes:
-        note(_printable(text))
+    for text in report.notes[:NOTES_SHOWN]:
+        note(printable(text))
+    if len(report.notes) > NOTES_SHOWN:
+        note(f"There are {len(report.notes) - NOTES_SHOWN:,} more notes: import fewer files at once to see them.")
     for text in report.failures:
-        console(stderr=True).print(_printable(text), style="red", soft_wrap=True)
+        console(stderr=True).print(printable(text), style="red", soft_wrap=True)
     if dry_run:
         note("This was a dry run: nothing was stored.")
 
@@ -138,8 +144,3 @@ def _index(persona: "Persona") -> None:
         raise typer.Exit(130) from None
     except (PersonaError, OSError) as error:
         note(f"{error} {safe}")
-
-
-def _printable(text: str) -> str:
-    """Names come from other people, and must not steer the terminal."""
-    return "".join("\ufffd" if letter < " " or "\x7f" <= letter <= "\x9f" else letter for letter in text)

@@ -39,6 +39,14 @@ def roles(columns: tuple[str, ...]) -> dict[str, str]:
     return chosen if "text" in chosen and ("sender" in chosen or "mine" in chosen) else {}
 
 
+def missing_column(source: Source) -> str | None:
+    """`sender` or `text`, if the file would be a table of messages but for that column."""
+    first = source.head.lstrip().partition("\n")[0][:2000]
+    names = re.findall(r'"(\w+)"\s*:', first) if first.startswith("{") else re.split(r"[,;\t|]", first)
+    lacking = [role for role in ("sender", "text") if roles((*names, role))]
+    return lacking[0] if len(lacking) == 1 and len(names) > 1 else None
+
+
 def messages(source: Source, rows: Rows) -> Iterator[Found]:
     threads: dict[tuple[str, str], Thread] = {}
     settled: dates.Settled | None = None

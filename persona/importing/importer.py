@@ -39,7 +39,7 @@ def import_exports(
     ask: Ask | None = None,
     progress: Progress = lambda step, count: None,
 ) -> ImportReport:
-    """Import files, zips and folders. Raises `PersonaError` if none of them could be; else the report lists failures."""
+    """Import files, zips and folders. If nothing can be imported it raises; else the report lists the failures."""
     report = ImportReport()
     with ExitStack() as opened:
         staging = opened.enter_context(closing(Staging()))

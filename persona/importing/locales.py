@@ -68,7 +68,13 @@ def day_periods(phrases: Collection[str]) -> dict[str, Hours | None]:
         return english
     readings = ({phrase: _period_in(phrase, _periods(locale)) for phrase in phrases} for locale in _languages())
     votes = Counter(tuple(reading.items()) for reading in readings)
-    return dict(max(votes, key=lambda reading: (sum(hours is not None for _, hours in reading), votes[reading])))
+
+    def merit(reading: tuple[tuple[str, Hours | None], ...]) -> tuple[int, int, int]:
+        """Swedish `fm` is the whole morning, and Norwegian `fm` only its end: the wider sense is never wrong."""
+        spans = [hours for _, hours in reading if hours]
+        return len(spans), sum(hours in (_AM, _PM) for hours in spans), votes[reading]
+
+    return dict(max(votes, key=merit))
 
 
 def _period_in(phrase: str, periods: dict[str, Hours]) -> Hours | None:

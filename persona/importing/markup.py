@@ -10,6 +10,13 @@ _TAPBACK = re.compile(
 )
 
 
+def joined(lines: list[str]) -> str:
+    """A message's lines as one text. Blank lines after it belong to the file."""
+    while len(lines) > 1 and lines[-1].isspace():
+        lines.pop()
+    return "".join(lines).removesuffix("\n")
+
+
 def without_quotes(text: str) -> str:
     """Lines that start with `> ` are someone else's words."""
     if ">" not in text or (own := _QUOTED_LINES.sub("", text)) == text:

@@ -117,6 +117,9 @@ class Owners:
     def _may_be_silent(self, chat: StagedChat) -> bool:
         """One can be in a group, or get a message, without ever writing."""
         thread = chat.thread
+        silent = set(map(_plain, thread.members - {name for name, _ in chat.senders}))
+        if silent & set(map(_plain, [ME, *self._me, *(known.name for known in self._known)])):
+            return True
         if all(_is_other(chat, sender) for sender in chat.senders):
             return True
         plausible = thread.group or len(chat.senders) != 2

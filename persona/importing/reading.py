@@ -12,6 +12,7 @@ import ijson
 from lxml import etree
 
 from memory.export import is_export
+from persona.importing.columns import missing_column
 from persona.importing.formats import FORMATS
 from persona.importing.json_stream import MAX_DEPTH
 from persona.importing.source import Source
@@ -104,6 +105,8 @@ def _why_unknown(source: Source) -> str:
         return "is an encrypted WhatsApp backup: use 'Export chat' in the app instead"
     if re.match(r"(?i)<(!doctype )?html", head):
         return "is a web page in an unknown format: export the chat again and choose JSON"
+    if missing := missing_column(source):
+        return f"has no column or key for the {missing}: name one `{missing}`"
     return "is in an unknown format, or cut short: `persona import --help` lists the exports that can be read"
 
 

@@ -49,6 +49,11 @@ class Source:
     def place(self) -> PurePosixPath:
         return PurePosixPath(self.label)
 
+    @property
+    def folder(self) -> Any:
+        """A path of the same kind as `path`."""
+        return self.path.parent
+
     def open(self) -> IO[bytes]:
         return self.path.open("rb")
 
@@ -91,7 +96,7 @@ class Source:
 
     def near(self, *parts: str) -> "Source | None":
         """Another file of the same export, by its way from this one's folder."""
-        path, place = self.path.parent, self.place.parent
+        path, place = self.folder, self.place.parent
         for part in parts:
             path, place = (path.parent, place.parent) if part == ".." else (path / part, place / part)
         return Source(path, str(place)) if path.is_file() else None

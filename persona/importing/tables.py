@@ -10,6 +10,7 @@ from persona.importing.source import Source
 from persona.importing.values import Unreadable
 
 _TITLE_LINES = 30
+_CHAT_LINE = re.compile(r"\W{0,2}\d.{5,30}\d[:.]\d\d.{0,12}(?:\]|\s-)\s.+: ")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Table:
 def find_table(source: Source, wanted: Callable[[tuple[str, ...]], object]) -> Table | None:
     """The table under the first line whose column names are `wanted`."""
     for number, line in enumerate(source.head[:20_000].split("\n")[:_TITLE_LINES]):
+        if _CHAT_LINE.match(line):
+            break
         for separator in ",;\t|":
             if separator in line and "\0" not in line and not line.startswith(("{", "[")):
                 columns = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))

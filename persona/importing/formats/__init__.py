@@ -30,7 +30,7 @@ FORMATS: list[Format] = [
     slack,
     signal,
     json_lines,
-    whatsapp,
     spreadsheet,
+    whatsapp,
     transcript,
 ]

@@ -51,7 +51,7 @@ def _entries(source: Source) -> Iterator[Json]:
 def _account(source: Source) -> tuple[str, Json]:
     """The folders' names are translated, so each is looked into."""
     if source.near("..", "index.json"):
-        for folder in source.path.parent.parent.parent.iterdir():
+        for folder in source.folder.parent.parent.iterdir():
             path = f"../../{folder.name}/user.json"
             if "username" in (user := load(source.near(*path.split("/"))) or {}):
                 return path, user
@@ -62,7 +62,7 @@ def _thread(channel: Json, account: Json, index: Json) -> Thread:
     thread = Thread("discord", key=str(channel["id"]) if "id" in channel else None)
     thread.owner_key = user_key(account.get("id")) or ME
     thread.aliases[thread.owner_key] = {account.get("global_name") or ME}
-    listed = index.get(thread.key) or ""
+    listed = index.get(thread.key or "") or ""
     thread.group = channel.get("type") not in _DIRECT
     if thread.group:
         guild = (channel.get("guild") or {}).get("name")

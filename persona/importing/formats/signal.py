@@ -29,7 +29,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     in_its_folder = source.name in ("chat.md", "index.md", "data.json")
-    thread = Thread("signal", source.path.parent.name if in_its_folder else "")
+    thread = Thread("signal", source.folder.name if in_its_folder else "")
     thread.skip = Skip.SELF if thread.name.replace(" ", "").casefold() == "notetoself" else None
     is_json = source.head.lstrip().startswith("{")
     if in_its_folder:

@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Found]:
     yield from (Claim(day.name) for day in days)
     yield from (Claim(f"../{name}") for name in (*_USERS, *_CHANNELS, "integration_logs.json", "canvases.json"))
     workspace = _workspace(source)
-    folder = source.path.parent.name
+    folder = source.folder.name
     channel = workspace.channels.get(folder, {})
     direct = bool(channel) and "name" not in channel and len(channel.get("members", ())) <= 2
     thread = Thread("slack", "" if direct else f"#{folder}", channel.get("id"), group=not direct)
@@ -70,7 +70,7 @@ def _message(thread: Thread, entry: Json, workspace: Workspace) -> Found:
         return Skip.DELETED if entry.get("subtype") == "tombstone" else Skip.SYSTEM
     if not (text := without_quotes(_typed(entry.get("text") or "", workspace))):
         return Skip.FORWARD if entry.get("text") or entry.get("attachments") else Skip.MEDIA
-    user = workspace.users.get(key) or entry.get("user_profile") or {}
+    user: Json = workspace.users.get(key) or entry.get("user_profile") or {}
     thread.aliases[key] = {user.get("name") or key, user.get("profile", user).get("display_name") or key}
     return Message(thread, _name(user) or key, text, datetime.fromtimestamp(float(entry["ts"]), UTC), entry["ts"], key)
 
@@ -92,7 +92,7 @@ def _typed(text: str, workspace: Workspace) -> str:
         if sign == "@":
             return "@" + (_name(workspace.users.get(target, {})) or label or target)
         if sign == "#":
-            return "#" + (label or workspace.channels.get(target, {}).get("name", target))
+            return "#" + (label or workspace.channels.get(target, {}).get("name") or target)
         return label or ("@" if sign else "") + target
 
     return _MARKUP.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -35,17 +35,17 @@ def read(source: Source) -> Iterator[Found]:
 def _elements(source: Source) -> Iterator[etree._Element]:
     # Pictures lie in attributes, which can exceed the parser's usual limit.
     parser = etree.XMLPullParser(tag=("sms", "mms"), encoding="utf-8", huge_tree=True, resolve_entities=False)
-    held = ""
     with source.text() as text:
+        held = text.read(100).lstrip()
         while chunk := text.read(_CHUNK):
             ready = (held + chunk).rstrip("&#x;0123456789abcdefABCDEF") or held + chunk
             held = (held + chunk)[len(ready) :]
             parser.feed(_REFERENCES.sub(_mended, ready).encode())
             for _, element in parser.read_events():
+                assert isinstance(element, etree._Element)
                 yield element
-                element.clear()
-                while (earlier := element.getprevious()) is not None:
-                    earlier.getparent().remove(earlier)
+                if (parent := element.getparent()) is not None:
+                    parent.remove(element)
     parser.feed(held.encode())
     parser.close()
 

@@ -59,6 +59,7 @@ def _blocks(page: Source) -> Iterator[etree._Element]:
         parser.feed(line)
         end = (end + line.strip())[-20:]
         for _, element in parser.read_events():
+            assert isinstance(element, etree._Element)
             if _is(element, "message") or _is(element, "page_header"):
                 yield element
                 element.clear()

@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from persona.importing.markup import joined
 from persona.importing.source import Source
 from persona.importing.values import GENERIC, Found, Message, Thread, Unreadable
 from persona.resources import lines
 
 NAME = "Transcript"
 
-_SPEAKER = re.compile(r"([^\W\d_][^\s:：,!?;=\"(){}<>/]{0,24}(?: [^\s:：,!?;=\"{}<>/]{1,24}){0,3}) ?(?::[ \t]|:$|：)")
+_SPEAKER = re.compile(
+    r"([^\W\d_][^\s:：,!?;=\"(){}<>/]{0,24}(?:[ \xa0][^\s:：,!?;=\"{}<>/]{1,24}){0,3}) ?(?::[ \t\xa0]|:$|：)"
+)
 _LABELS = frozenset(" ".join(lines("importing/labels.txt")).split())
 _TITLE_LINES = 5
 _LONGEST_MESSAGE_LINES = 20_000
@@ -33,14 +36,14 @@ def read(source: Source) -> Iterator[Found]:
     for line in source.lines():
         if (found := _SPEAKER.match(line)) and found[1] in speakers:
             if speaker:
-                yield Message(thread, speaker, "".join(parts).strip("\n"))
+                yield Message(thread, speaker, joined(parts).lstrip("\n"))
             speaker, parts = found[1], [line[found.end() :]]
         elif len(parts) < _LONGEST_MESSAGE_LINES:
             parts.append(line)
         else:
             raise Unreadable("stops being a transcript partway through: start each message with `Name: `")
     if speaker:
-        yield Message(thread, speaker, "".join(parts).strip("\n"))
+        yield Message(thread, speaker, joined(parts).lstrip("\n"))
 
 
 def _speaker(line: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 
 from persona.importing.values import Skip
@@ -14,13 +15,13 @@ _OMITTED, _EDITED, _ATTACHED, _GONE = (
     re.compile("|".join(_WORDS[kind].split()), re.IGNORECASE) for kind in ("omitted", "edited", "attached", "gone")
 )
 _SENTENCES = {
-    line.casefold(): reason
+    unicodedata.normalize("NFKC", line).casefold(): reason
     for kind, reason in (("deleted", Skip.DELETED), ("system", Skip.SYSTEM))
     for line in _WORDS[kind].strip().split("\n")
 }
-_LONGEST_SENTENCE = max(map(len, _SENTENCES)) + 3
+_LONGEST_SENTENCE = 80
 _BRACKETED = re.compile(r"<([^<>\n]{3,90})>")
-_TRAILING = re.compile(r"\s?[\u200e\u200f]?<([^<>\n]{3,90})>$")
+_TRAILING = re.compile(r"\s?[\u200e\u200f]?<([^<>\n]{3,90})> *$")
 _FILE = r"(?P<file>[^\n<>/]{1,200}\.[A-Za-z][A-Za-z0-9]{1,5})"
 _ATTACHMENT = re.compile(rf"{_FILE} [(（<](?P<words>[^()\n\d]{{2,40}})[)）>]")
 _FILE_LINE = re.compile(rf"{_FILE}(?: • .*)?")
@@ -51,7 +52,7 @@ class Bodies:
 
     def typed(self, body: str, flagged: bool) -> str | Skip:
         """`flagged` says that the line began with a mark, as iOS media lines do."""
-        if body.endswith(">") and (edit := _TRAILING.search(body, max(0, len(body) - 100))) and edit.start():
+        if ">" in body and (edit := _TRAILING.search(body, max(0, len(body) - 100))) and edit.start():
             marked = bool(self.marks) and edit[0].lstrip()[0] in self.marks and not _IOS_ATTACHMENT.search(edit[0])
             if marked or self._generated(edit[1], _EDITED):
                 body = body[: edit.start()]
@@ -77,6 +78,7 @@ class Bodies:
         if len(body) <= _LONGEST_SENTENCE and (reason := _SENTENCES.get(_sentence(body))):
             return reason
         first, _, rest = body.partition("\n")
+        first = first.rstrip()
         if first.endswith((">", ")", "）")) and self._stands_for_a_file(first.lstrip(LRM + RLM)):
             name, _, caption = rest.partition("\n")
             is_name = (_FILE_LINE.fullmatch(name) and "://" not in name) or (name and first.startswith(f"{name}."))
@@ -97,10 +99,14 @@ class Bodies:
     def _generated(self, words: str, known: re.Pattern[str]) -> bool:
         """People type `<3`, `<sigh>` and `<insert joke here>`. WhatsApp writes a sentence."""
         several = " " in words or not words.isascii()
-        if several and known.search(words):
+        if several and known.search(_plain(words)):
             return True
         return several and not self.known_language and words[0].isalpha() and not words[0].islower()
 
 
 def _sentence(body: str) -> str:
-    return body.strip(" .。।۔" + LRM + RLM).casefold()
+    return _plain(body).strip(" .。।۔" + LRM + RLM).casefold()
+
+
+def _plain(words: str) -> str:
+    return unicodedata.normalize("NFKC", words)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from persona.importing.formats.whatsapp.bodies import LRM, RLM, Bodies, attached_file, is_known_placeholder
 from persona.importing.formats.whatsapp.headers import Clock, Style, style_of
+from persona.importing.markup import joined
 from persona.importing.source import Source
 from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
 from persona.resources import lines
@@ -88,7 +89,7 @@ def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datet
     for line in source.lines():
         if (header := style.match(line)) and (time := clock.time(header)):
             if started:
-                yield started, flagged, "".join(parts).rstrip("\n")
+                yield started, flagged, joined(parts)
             started, flagged, parts = time, line[0] in (LRM, RLM), [line[header.end() :]]
         else:
             parts.append(line)
@@ -98,7 +99,7 @@ def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datet
         raise Unreadable("has no date that exists: export it again")
     if len(parts) > 1 and not parts[-1].endswith("\n") and _is_half_a_header(parts[-1], style, source):
         raise Unreadable("is cut short in its last line: export or copy it again")
-    yield started, flagged, "".join(parts).rstrip("\n")
+    yield started, flagged, joined(parts)
 
 
 def _is_half_a_header(line: str, style: Style, source: Source) -> bool:
@@ -110,6 +111,8 @@ def _is_half_a_header(line: str, style: Style, source: Source) -> bool:
 def _split(line: str) -> tuple[str | None, str]:
     """The author and the body. A system line has no author, though the title that it quotes may hold a colon."""
     name, colon, body = line.partition(": ")
+    if not colon:
+        name, colon, body = line.partition(":\xa0")
     if not colon or "\n" in name:
         first, _, body = line.partition("\n")
         if not first.endswith(":"):

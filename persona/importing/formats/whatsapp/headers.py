@@ -21,11 +21,11 @@ _IN_WORDS = (
 _DATE = rf"(?P<date>(?:{_NUMERIC}|{_IN_WORDS})(?:\s(?:BE|AH|AP|[RH]\b|هـ|ه\u200d\.ش\.))?)"
 _CLOCK = r"(?P<hour>\d\d?)(?:[:.]|\sh\s)(?P<minute>\d\d)(?:(?:[:.]|\smin\s)(?P<second>\d\d))?"
 _GAP = r"(?P<gap>[^\d\n\[\]:]{1,24})"
-_TAIL = r"(?P<tail>[^\d\n\[\]:–-]{0,24}?)"
+_TAIL = r"(?P<tail>[^\d\n\t\[\]:,;–-]{0,24}?)"
 _LAYOUTS = [
     re.compile(rf"{_MARKS}{opening}{_MARKS}{stamp}{closing}")
     for stamp in (_DATE + _GAP + _CLOCK + _TAIL, _CLOCK + _GAP + _DATE + "(?P<tail>)")
-    for opening, closing in ((r"(?P<ios>\[)", r"\]\s?"), ("", r"\s[-–]\s"), ("(?P<ios>)", ": "))
+    for opening, closing in ((r"(?P<ios>\[)", r"\]\s?"), ("", r"\s[-–]\s"), ("(?P<ios>)", r":\s"))
 ]
 
 
@@ -62,7 +62,7 @@ class Clock:
         spellings: list[str] = []
         stamps: set[tuple[str, str, str]] = set()
         for header in headers:
-            stamps.add(header.group("gap", "tail", "hour"))
+            stamps.add((header["gap"], header["tail"], header["hour"]))
             if not spellings or spellings[-1] != header["date"]:
                 spellings.append(header["date"])
         phrases = {(gap, tail): tail if re.search(r"\w", tail) else gap for gap, tail, _ in stamps}

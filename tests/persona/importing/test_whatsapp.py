@@ -1,0 +1,166 @@
+import zipfile
+from datetime import datetime, timedelta
+from random import Random
+
+import pytest
+from babel import Locale
+from babel.dates import format_datetime
+from hijridate import Gregorian
+from jdatetime import date as solar
+
+from persona.errors import PersonaError
+from tests.persona.importing.conftest import whatsapp
+
+ARABIC = str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")
+PERSIAN = str.maketrans("0123456789", "۰۱۲۳۴۵۶۷۸۹")
+SPELLINGS = {
+    "us": lambda t: f"{t.month}/{t.day}/{t:%y}, {int(f'{t:%I}')}:{t:%M}\u202f{t:%p}",
+    "uk": lambda t: f"{t:%d/%m/%Y, %H:%M}",
+    "india": lambda t: f"{t:%d/%m/%y, %I:%M %p}".lower(),
+    "german": lambda t: f"{t:%d.%m.%y, %H:%M}",
+    "german periods": lambda t: format_datetime(t, "dd.MM.yy, h:mm B", locale="de"),
+    "dutch": lambda t: f"{t:%d-%m-%Y %H:%M}",
+    "swedish": lambda t: f"{t:%Y-%m-%d %H:%M}",
+    "finnish": lambda t: f"{t.day}.{t.month}.{t.year} klo {t.hour}.{t:%M}",
+    "hungarian": lambda t: f"{t:%Y. %m. %d. %H:%M}",
+    "bulgarian": lambda t: f"{t:%d.%m.%y г., %H:%M ч.}",
+    "quebec": lambda t: f"{t:%Y-%m-%d, %H h %M}",
+    "spanish": lambda t: format_datetime(t, "d/M/yy, h:mm a", locale="es"),
+    "greek": lambda t: format_datetime(t, "d/M/yy, h:mm a", locale="el"),
+    "turkish": lambda t: format_datetime(t, "d.MM.y a h:mm", locale="tr"),
+    "vietnamese": lambda t: f"{t:%H:%M, %d/%m/%Y}",
+    "korean": lambda t: format_datetime(t, "yy. M. d. a h:mm", locale="ko"),
+    "taiwan": lambda t: format_datetime(t, "y/M/d Bh:mm", locale="zh_Hant"),
+    "chinese": lambda t: format_datetime(t, "y年M月d日 ah:mm", locale="zh"),
+    "arabic": lambda t: format_datetime(t, "d\u200f/M\u200f/y، h:mm a", locale="ar").translate(ARABIC),
+    "month names": lambda t: format_datetime(t, "d MMM y, HH:mm", locale="fr"),
+    "buddhist": lambda t: f"{t.day}/{t.month}/{(t.year + 543) % 100} {t:%H:%M}",
+    "japanese era": lambda t: f"R{t.year - 2018}/{t:%m/%d %H:%M}",
+    "persian": lambda t: f"{solar.fromgregorian(date=t).strftime('%Y/%m/%d')}, {t:%H:%M}".translate(PERSIAN),
+    "hijri": lambda t: f"{Gregorian.fromdate(t).to_hijri().dmyformat()} AH, {t:%H:%M}",
+}
+LAYOUTS = {
+    "android": ("{} - {}: {}\n", "{} - {}: <Media omitted>\n"),
+    "ios": ("[{}] {}: {}\r\n", "\u200e[{}] {}: \u200eimage omitted\r\n"),
+    "old ios": ("{}: {}: {}\n", "{}: {}: <image omitted>\n"),
+}
+NAMES = ["Nora", "Jo - work", "+44 7700 900123", 'Tobin "T" Ash', "🦆"]
+PIECES = [
+    "ok",
+    "a: b",
+    " - ",
+    "<3",
+    "…",
+    "🧑‍🍳",
+    "  ",
+    "\n",
+    "\n\n",
+    "\u2028",
+    "12:30",
+    "\n3/4/21: go",
+    "é",
+    "[x]",
+    "٣",
+]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_random_chats_are_read_back(store, layout, spelling):
+    random = Random(f"{layout} {spelling}")
+    typed, media = LAYOUTS[layout]
+    time, written, lines = datetime(2021, 1, 1) + timedelta(days=random.randrange(900)), [], []
+    for _ in range(80):
+        time += timedelta(minutes=random.choice([0, 1, 47, 613, 4001]))
+        sender, text = random.choice(NAMES), "x{}x".format("".join(random.choices(PIECES, k=random.randrange(5))))
+        if random.random() < 0.1:
+            lines.append(media.format(SPELLINGS[spelling](time), sender))
+        else:
+            lines.append(typed.format(SPELLINGS[spelling](time), sender, text))
+            written.append((time, sender, text))
+    store.add("chat.txt", "".join(lines), me="Nora")
+    assert [(item.time, item.sender, item.text) for item in store.items()] == written
+
+
+@pytest.mark.parametrize("language", ["hi", "th", "he", "ja", "ms", "cs", "sv", "fi", "bn", "fa", "ur", "ta", "vi"])
+def test_each_languages_own_day_periods(store, language):
+    times = [datetime(2024, 3, 20, hour, 5) for hour in (0, 9, 12, 21)]
+    pattern = f"dd/MM/y, {Locale(language).datetime_skeletons['hm'].pattern}"
+    store.add("chat.txt", "".join(f"{format_datetime(t, pattern, locale=language)} - Me: hi\n" for t in times))
+    assert [item.time for item in store.items()] == times
+
+
+@pytest.mark.parametrize(
+    ("body", "typed"),
+    [
+        ("IMG-20240101-WA0001.jpg (file attached)\nthe view", "the view"),
+        ("IMG-20240101-WA0001.jpg (faili limeambatishwa)", None),
+        ("notes.pdf (Datei angehängt)\nnotes.pdf", None),
+        ("<Media omitted>\nlook", "look"),
+        ("<Faili haijajumuishwa>", None),
+        ("sawa <Ujumbe huu umehaririwa>", "sawa"),
+        ("Diese Nachricht wurde gelöscht.", None),
+        ("location: https://maps.google.com/?q=51.4500,-2.5800", None),
+        ("POLL:\nlunch?\nOPTION: yes (2 votes)\nOPTION: no (0 votes)", None),
+        ("Missed voice call", None),
+        ("hi @\u2068Tobin\u2069", "hi @Tobin"),
+        ("report.pdf (the old one)", "report.pdf (the old one)"),
+        ("<insert joke here>", "<insert joke here>"),
+        ("sure <sigh>", "sure <sigh>"),
+        ("i think You deleted this message", "i think You deleted this message"),
+    ],
+)
+def test_android_bodies(store, body, typed):
+    store.add("chat.txt", whatsapp((1, "Tobin", "hi"), (2, "Me", body)))
+    assert store.texts(mine=True) == ([typed] if typed else [])
+
+
+def test_a_quoted_title_is_no_sender_and_shows_a_group(store):
+    system = '23/01/2025, 09:00 - Tobin changed the subject to "plan: kites"\n'
+    store.add("chat.txt", system + whatsapp((1, "Tobin", "hi"), (2, "Nora", "hey")), me="Nora")
+    assert store.texts() == ["hi", "hey"]
+    assert store.chats() == [("chat", "group")]
+
+
+@pytest.mark.parametrize(
+    "name", ["WhatsApp Chat with Tobin (2).txt", "WhatsApp-Chat mit Tobin.txt", "Chat de WhatsApp con\xa0Tobin.txt"]
+)
+def test_the_files_name_says_who_the_other_is(store, name):
+    assert store.add(name, whatsapp((1, "Tobin", "hi"), (2, "Nora", "hey"))).owner == ["Nora"]
+    assert store.shown_to("Tobin") == ["hi", "hey"]
+
+
+def test_a_name_that_is_neither_speakers_is_a_groups(store):
+    store.add("WhatsApp Chat with Kite Club.txt", whatsapp((1, "Tobin", "hi"), (2, "Nora", "hey")), me="Nora")
+    assert store.chats() == [("Kite Club", "group")]
+
+
+def test_a_chat_that_was_sent_as_an_attachment_is_not_imported(store):
+    with zipfile.ZipFile(store.files / "WhatsApp Chat - Tobin.zip", "w") as archive:
+        archive.writestr("_chat.txt", whatsapp((1, "Tobin", "00000001-a.txt (file attached)"), (2, "Nora", "wow")))
+        archive.writestr("00000001-a.txt", whatsapp((1, "Pia", "gossip"), (2, "Tobin", "more")))
+    assert not store.import_(store.files).failures
+    assert store.texts() == ["wow"]
+
+
+def test_an_assumed_date_order_is_named_and_can_be_put_right(store):
+    chat = whatsapp((1, "Tobin", "hi"), (2, "Me", "hey"), day="02/03/2024")
+    (note,) = store.add("chat.txt", chat).notes
+    assert "2024-03-02" in note
+    assert "--date-order mdy" in note
+    assert store.add("chat.txt", chat, date_order="mdy").new == 0
+    assert {item.time.month for item in store.items()} == {2}
+    assert store.add("chat.txt", chat).new == 0
+    assert {item.time.month for item in store.items()} == {2}
+
+
+def test_a_later_export_settles_what_an_earlier_one_assumed(store):
+    early = whatsapp((1, "Tobin", "hi"), (2, "Me", "hey"), day="02/03/2024")
+    store.add("early.txt", early)
+    assert store.add("late.txt", early + whatsapp((1, "Me", "bye"), day="02/20/2024")).new == 1
+    assert [str(item.time.date()) for item in store.items()] == ["2024-02-03", "2024-02-03", "2024-02-20"]
+
+
+def test_a_date_order_that_cannot_be_is_refused(store):
+    with pytest.raises(PersonaError, match=r"23/01/2025.*not month first"):
+        store.add("chat.txt", whatsapp((1, "Me", "hi")), date_order="mdy")

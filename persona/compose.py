@@ -12,7 +12,7 @@ from persona.check.faults import trim
 from persona.drafting import draft
 from persona.models.protocols import Completion, Model
 from persona.preprocess import Senses
-from persona.prompt import Briefing, gather
+from persona.prompt import Briefing, Embed, gather
 from persona.routes import Routed, Router
 from persona.settings import Settings
 from persona.style import Styles, tone
@@ -26,6 +26,7 @@ class Composer:
     home: Path
     name: str
     settings: Settings
+    embed: Embed
     model: Model
     styles: Styles
     router: Router
@@ -44,32 +45,32 @@ class Composer:
         with trace.timing("route"):
             routed = await self.router.answer(turn, view, self.model, trace)
         if routed:
-            return self._routed(routed, profile, trace)
+            return self._routed(routed, turn, profile, trace)
         with trace.timing("preprocess"):
             perceived = await self.senses.perceive(turn, view, self.model, trace)
         with trace.timing("look up"):
             findings = await self.lookup.look_up(turn, self.model, trace)
         with trace.timing("recall"):
             known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn, perceived, findings)
-            briefing = await asyncio.to_thread(gather, known, view, profile, self.model, self.settings)
-        trace.memories += [item for passage in briefing.memories for item in passage.items]
-        trace.samples += briefing.samples
+            briefing = await asyncio.to_thread(gather, known, view, self.embed, profile, self.model, self.settings)
         with trace.timing("model"):
-            text = await draft(briefing, profile, self.model, self.rng, trace)
+            text = await draft(briefing, self.model, self.rng, trace)
+        with trace.timing("tone"):
+            text = await tone.retone(text, profile, self.model, trace)
         with trace.timing("style"):
-            bubbles = self._styled(text, profile, trace)
+            bubbles = self._styled(text, turn, profile, trace)
         sources = sorted({item.ref for item in briefing.shown() if item.ref})
-        return Reply(bubbles, trace, reason_to_hold(turn.text, text), perceived, sources)
+        return Reply(bubbles, trace, reason_to_hold(known.said, text), perceived, sources)
 
-    def _routed(self, routed: Routed, profile: Profile, trace: Trace) -> Reply:
+    def _routed(self, routed: Routed, turn: Turn, profile: Profile, trace: Trace) -> Reply:
         bubbles, written = [], []
         for part in routed.parts:
             if part.styled:
                 written.append(trim(Completion(part.text), [self.name], [], []).text or "...")
-            bubbles += self._styled(written[-1], profile, trace) if part.styled else [part.text]
-        return Reply(bubbles, trace, reason_to_hold("", "\n".join(written)))
+            bubbles += self._styled(written[-1], turn, profile, trace) if part.styled else [part.text]
+        return Reply(bubbles, trace, reason_to_hold(turn.text, "\n".join(written), pinned=not written))
 
-    def _styled(self, text: str, profile: Profile, trace: Trace) -> list[str]:
-        styled = restyle(text, profile, self.rng)
+    def _styled(self, text: str, turn: Turn, profile: Profile, trace: Trace) -> list[str]:
+        styled = restyle(text, profile, self.rng, answering=turn.text)
         trace.steps += [Step(f"style: {edit.stage}", f"{edit.before!r} → {edit.after!r}") for edit in styled.edits]
         return list(styled.bubbles)

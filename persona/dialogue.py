@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from memory import Account, Audience, Author, Exchange, Item, Said
+from memory import Account, Audience, Exchange, Said
 from persona.check import instead_of_held, introduction
 from persona.errors import PersonaError
 from persona.live.conversation import Conversation
-from persona.turn import Attachment, Reply, Step, Turn
+from persona.turn import Attachment, Reply, Step, Turn, unstored
 
 if TYPE_CHECKING:
     from persona.persona import Persona
@@ -62,11 +62,9 @@ class Preview:
         turn = _turn(text, self.contact.name, tuple(self._window), attachments)
         reply = _released(await self._persona.compose(turn, view), turn, self._persona.name)
 
-        def item(sender: str, author: Author, text: str) -> Item:
-            return Item(0, "message", None, None, None, sender, author, turn.time, text, "chat")
-
-        heard = [item(turn.sender, "contact", part) for part in (text, *reply.perceived) if part]
-        self._window.append(Exchange(heard, [item(self._persona.name, "bot", bubble) for bubble in reply.bubbles]))
+        heard = [unstored(turn.sender, "contact", part, turn.time) for part in (turn.text, *reply.perceived) if part]
+        sent = [unstored(self._persona.name, "bot", bubble, turn.time) for bubble in reply.bubbles]
+        self._window.append(Exchange(heard, sent))
         del self._window[: max(0, len(self._window) - self._persona.settings.window_exchanges)]
         return reply
 

@@ -106,7 +106,15 @@ class Persona:
     async def compose(self, turn: Turn, view: View) -> Reply:
         """The reply to a turn, from what `view` may show. Nothing is stored."""
         parts = Composer(
-            self.home, self.name, self.settings, self.model, self.styles, self.router, self._senses, self._lookup
+            self.home,
+            self.name,
+            self.settings,
+            self.memory.embed,
+            self.model,
+            self.styles,
+            self.router,
+            self._senses,
+            self._lookup,
         )
         return await parts.compose(turn, view)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from time import perf_counter
 
-from memory import Exchange, Item
+from memory import Author, Exchange, Item
 
 
 @dataclass(frozen=True)
@@ -76,3 +76,8 @@ class Reply:
     @property
     def text(self) -> str:
         return "\n".join(self.bubbles)
+
+
+def unstored(sender: str, author: Author, text: str, time: datetime | None = None) -> Item:
+    """A message that is in no store, and so has no ref."""
+    return Item(0, "message", None, None, None, sender, author, time, text, "chat")

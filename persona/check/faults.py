@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from persona.check.grounding import invented
 from persona.check.phrases import matches, plain, sentences
 from persona.models.protocols import Completion
 
 SAME = 0.85
 """Two texts whose words are this alike are one said twice."""
 _NOT_SPEECH = re.compile(r"\*[a-z]+s\b[^*\n]{0,30}\*|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
-_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$")
+_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?(memories|samples|found)")
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,17 @@ class Checked:
     faults: Sequence[str]
 
 
-def trim(draft: Completion, names: Sequence[str], said: Sequence[str], recent: Sequence[str]) -> Checked:
-    """`names` are the owner's and then the others'. `said` must not be echoed, nor `recent` replies repeated."""
+def trim(
+    draft: Completion,
+    names: Sequence[str],
+    said: Sequence[str],
+    recent: Sequence[str],
+    known: Sequence[str] | None = None,
+) -> Checked:
+    """`names` are the owner's and then the others'. `said` must not be echoed, nor `recent` replies repeated.
+
+    With `known`, a claim that none of those texts backs is dropped too.
+    """
     parts = sentences(_own_words(draft.text, names))
     faults = []
     if draft.cut_off and parts and not re.search(r"[.!?…。！？]\W*$", parts[-1]):
@@ -32,6 +42,8 @@ def trim(draft: Completion, names: Sequence[str], said: Sequence[str], recent: S
     for part in parts:
         if fault := _fault(part, names[0], [*said, *kept], recent):
             faults.append(fault)
+        elif known is not None and (words := invented(part, known)):
+            faults.append(f"no memory has {', '.join(words)}")
         else:
             kept.append(part)
     # A text's lines are sentences too, and joining them with a space alone would run them together.
@@ -52,8 +64,8 @@ def _own_words(text: str, names: Sequence[str]) -> str:
     """Without a speaker's label, quotation marks, markup, or a next turn that the model wrote for someone else."""
     own = "|".join(map(re.escape, [names[0], names[0].split()[0], "me", "you", "assistant", "reply"]))
     others = "|".join(map(re.escape, [*filter(None, names[1:]), "user", "friend", "them"]))
-    text = re.split(rf"(?im)^\s*(?:{others}):", text)[0]
-    text = re.sub(rf"(?im)^\s*(?:{own}):\s*", "", text).strip()
+    text = re.sub(rf"(?im)^\s*(?:{own}):\s*", "", text)
+    text = re.split(rf"(?m)^\s*(?i:{others}):|\n[A-Z]\w+: ", text)[0].strip()
     if text[:1] in '"“' and not re.search('["“”]', text[1:-1]):
         text = text.strip('"“”')
     return _NOT_SPEECH.sub("", text)

@@ -17,14 +17,15 @@ def disclosure(text: str, name: str) -> str | None:
     return lines("disclosure", name, [text])[0] if matches("bot_question", text, name.split()[0]) else None
 
 
-def reason_to_hold(text: str, reply: str) -> str:
+def reason_to_hold(text: str, reply: str, *, pinned: bool = False) -> str:
     """Why `reply` to `text` must wait for the owner, or nothing.
 
     Any answer to a request is held, since "why not" and "fine" commit as firmly as "yes".
+    A `pinned` reply is the owner's own answer to that request, so only distress holds it.
     """
     if matches("distress", text):
         return "distress"
-    for kind in COMMITMENTS:
+    for kind in () if pinned else COMMITMENTS:
         if matches(f"{kind}_request", text) or matches(f"{kind}_promise", reply):
             return kind
     return ""

@@ -49,7 +49,8 @@ def matches(kind: str, text: str, name: str = "") -> bool:
 
 def language_for(texts: Sequence[str]) -> str:
     """Of the guards' languages, the one that the texts are closest to."""
-    words = re.findall(r"\w+", plain(" ".join(texts)[-2000:]))
+    words = re.findall(r"[¿¡]|\w+", " ".join(texts)[-2000:].casefold())
+    words = [plain(word) or word for word in words]
     return max(LANGUAGES, key=lambda language: sum(map(_guards(language)["common"].split().count, words)))
 
 

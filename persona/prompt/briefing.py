@@ -12,8 +12,10 @@ class Passage:
     """A recalled item with the neighbouring messages that make sense of it, in order."""
 
     items: Sequence[Item]
-    best: Item
     relevance: float
+    """Recall's own, for the item."""
+    closeness: float = 0
+    """The cosine between a question and the whole passage."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,16 @@ class Briefing:
     turn: Turn
     perceived: Sequence[str] = ()
     findings: Sequence[str] = ()
+    question: str = ""
+    """What the turn asks that takes knowledge to answer."""
     memories: Sequence[Passage] = ()
     """Best first."""
     samples: Sequence[Exchange] = ()
+
+    @property
+    def said(self) -> str:
+        """The turn's text, with what its attachments and links came to."""
+        return "\n".join(filter(None, [self.turn.text, *self.perceived]))
 
     def shown(self) -> list[Item]:
         exchanges = (*self.samples, *self.turn.window)

@@ -1,28 +1,55 @@
-"""The recall step: the memories and samples for a turn, all read through the view."""
+"""Makes passages of what is recalled, since a text message seldom makes sense alone."""
 
-from memory import Item, View
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory import Hit, Item, View
+from persona.errors import ModelError
 from persona.prompt.briefing import Passage
-from persona.recall import recall_for
 from persona.turn import Turn
+
+Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 SAME_CONVERSATION_SECONDS = 3 * 3600
 
 
-def passages(turn: Turn, view: View, count: int) -> list[Passage]:
-    """Best first. No message is in two of them, or in the window as well."""
-    seen = {item.ref for exchange in turn.window for item in (*exchange.turn, *exchange.reply)}
+def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[Passage]:
+    """Each hit with its neighbours, nearest first, up to `length` characters. None repeats the window."""
+    window = {item.ref for exchange in turn.window for item in (*exchange.turn, *exchange.reply)}
+    covered = window | {item.ref for item in turn.overheard}
     found = []
-    for hit in recall_for(turn, view):
-        if hit.item.ref in seen or len(found) == count:
+    for hit in hits:
+        if hit.item.ref in covered:
             continue
-        # Without its time limit, the last words of March would pass for the context of June's first.
-        items = [item for item in view.around(hit.item, 2, 2) if item.ref not in seen and _near(item, hit.item)]
-        seen.update(item.ref for item in items)
-        found.append(Passage(items, hit.item, hit.relevance))
+        near = [
+            item
+            for item in view.around(hit.item, 3, 4)
+            if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
+        ]
+        first = last = near.index(hit.item)
+        for step in (1, -1) * 4:
+            wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
+            if sum(len(item.text) for item in wider) <= length:
+                first, last = near.index(wider[0]), near.index(wider[-1])
+        items = near[first : last + 1]
+        covered.update(item.ref for item in items[1:-1] or items)
+        found.append(Passage(items, hit.relevance))
     return found
 
 
-def _near(one: Item, other: Item) -> bool:
-    return (
-        not (one.time and other.time) or abs(one.time.timestamp() - other.time.timestamp()) < SAME_CONVERSATION_SECONDS
-    )
+def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:
+    try:
+        vectors = embed([question, *(" ".join(item.text for item in passage.items)[:600] for passage in found)])
+        cosines = vectors[1:] @ vectors[0]
+    except ModelError:  # Recall has already told the owner that it goes by keyword alone.
+        cosines = np.array([passage.relevance for passage in found])
+    scored = [replace(passage, closeness=float(cosine)) for passage, cosine in zip(found, cosines, strict=True)]
+    return sorted(scored, key=lambda passage: -passage.closeness - passage.relevance / 5)
+
+
+def _adjoins(neighbour: Item, item: Item) -> bool:
+    """The bot's own words are no evidence, and the last words of March are no context for June's first."""
+    return neighbour.author != "bot" and abs(neighbour.order[0] - item.order[0]) < SAME_CONVERSATION_SECONDS

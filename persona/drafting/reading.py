@@ -1,0 +1,76 @@
+"""How the embedded model answers a question: from one passage, in that passage's words, or not at all.
+
+Told to say "I don't know" when its notes are silent, a small model says it at random. So code decides
+whether a passage bears on the question, and whether the answer really came from it.
+"""
+
+import re
+import tomllib
+from functools import cache
+from typing import Any
+
+from persona.check.faults import trim
+from persona.check.grounding import new_words
+from persona.models.protocols import Message, Model, Request, Scorer
+from persona.prompt import Briefing, Passage
+from persona.prompt.writing import dated
+from persona.resources import read
+from persona.turn import Step, Trace
+
+LEAST_SUPPORT = 4.0
+PER_COSINE = 9
+PER_LOG_ODDS = 1 / 4
+READINGS = 2
+_OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me)", re.IGNORECASE)
+
+
+@cache
+def _prompts() -> dict[str, Any]:
+    return tomllib.loads(read("prompts/reply_reading.toml"))
+
+
+async def supporting(briefing: Briefing, model: Scorer, trace: Trace) -> list[Passage]:
+    """The passages that bear on the question, best first."""
+
+    async def likelihood(passage: str) -> float:
+        prompt = _prompts()["judge"].format(passage=passage, name=briefing.name)
+        return (await model.likelihoods([Message("user", prompt)], [f"hey, {briefing.question}"]))[0]
+
+    if not briefing.memories:
+        return []
+    idle = await likelihood(_prompts()["idle"].format(name=briefing.name))
+    scored = [
+        (
+            PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(dated(passage, briefing.name)) - idle),
+            passage,
+        )
+        for passage in briefing.memories
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    trace.steps.append(Step("support", f"{', '.join(f'{s:.1f}' for s, _ in scored)}; an answer needs {LEAST_SUPPORT}"))
+    return [passage for support, passage in scored[:READINGS] if support >= max(LEAST_SUPPORT, scored[0][0] - 1.5)]
+
+
+async def answer(briefing: Briefing, passage: Passage, model: Model, trace: Trace) -> str:
+    """What `passage` says to the question, or nothing."""
+    name, question, prompts = briefing.name, briefing.question, _prompts()
+    text = dated(passage, name)
+    messages = [Message("system", prompts["system"].format(name=name))]
+    for example in prompts["examples"]:
+        asked = prompts["ask"].format(
+            passage=example["passage"].format(name=name), question=example["question"], name=name
+        )
+        messages += [Message("user", asked), Message("assistant", example["answer"])]
+    messages.append(Message("user", prompts["ask"].format(passage=text, question=question, name=name)))
+    telling = new_words(" ".join(item.text for item in passage.items), [question, name])
+    favour = [*telling, *map(str.title, telling)]
+    completion = await model.complete(Request(messages, 40, temperature=0, stop=["\n"], favour=favour))
+    trace.tokens += completion.tokens
+    checked = trim(completion, [name, briefing.turn.sender], [question], [])
+    faults = list(checked.faults)
+    if invented := new_words(checked.text, [text, question]):
+        faults.append(f"no memory has {', '.join(invented)}")
+    elif _OPEN_QUESTION.search(question) and not new_words(checked.text, [question]):
+        faults.append("only repeats the question")
+    trace.steps.append(Step("draft", f"{completion.text}" + (f" ({'; '.join(faults)})" if faults else "")))
+    return checked.text if len(faults) == len(checked.faults) else ""

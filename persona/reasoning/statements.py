@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from memory import Item
 from persona.reasoning.passages import sentences
-from persona.reasoning.wording import content, pattern, written_out
+from persona.reasoning.wording import content, pattern, word_list, written_out
 from persona.resources import lines
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
@@ -19,10 +19,12 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 MAX_WORDS = 22
 MAX_MESSAGE_CHARACTERS = 2000
 """A longer message is mostly something pasted, whose "I" is someone else."""
-LASTING_FROM = 0.55
+SURELY_LASTING_FROM = 0.25
+LASTING_FROM = 0.5
 PERHAPS_LASTING_FROM = 0.7
-NEWS_FROM = 0.5
+NEWS_FROM = 0.55
 RIDGE = 0.5
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\u200d\ufe0f]+")
 
 
 @dataclass(frozen=True)
@@ -42,31 +44,37 @@ def clauses(text: str) -> Iterator[str]:
     for sentence in sentences(written_out(text)):
         if pattern("unmeant").search(sentence):
             continue
-        parts = pattern("breaks").split(
-            regex.sub(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\u200d\ufe0f]+", ";", sentence)
-        )
-        for part in parts:
-            if "?" in part or re.match(r"\s*(?:do|did|can|should|would|am|have) i\b", part, re.I):
+        for part in pattern("breaks").split(_EMOJI.sub(";", sentence)):
+            if pattern("unasserted").search(part):
                 break
-            clause = _subject_first(" ".join(part.split()).strip(" ,.!~"))
-            if re.match(r"(?:i|my) ", clause, re.I) and _stands_alone(clause):
-                yield clause
+            for statement in _run_together(_subject_first(" ".join(part.split()))):
+                clause = pattern("closers", r"(?:[\s,.!~']|\b(?:%s))+$").sub("", statement)
+                if re.match(r"(?:i|my) ", clause, re.I) and _stands_alone(clause):
+                    yield clause
 
 
-def _subject_first(clause: str) -> str:
-    clause = pattern("openers", r"^(?:%s\b[\s,.!]*)+").sub("", clause)
-    clause = pattern("times", r"^(%s),?\s+((?:i|my)\s.*)").sub(lambda m: f"{m[2]} {m[1][0].lower()}{m[1][1:]}", clause)
-    clause = re.sub(r"(?i)^(?!i |my )(.+) (is|are) (my favou?rite \w+)$", r"\3 \2 \1", clause)
-    # Texters leave out the full stop between two statements.
-    clause = re.sub(
-        r"(?<!\bwhen)(?<!\bsince)(?<!\band)(?<!\bwhile)(?<!\buntil)(?<!\bafter)(?<!\bbefore) I .*", " …", clause
-    )
-    return re.sub(r"(?i)(?:,? (?:too+|as well|also|either|actually|honestly|unfortunately|sadly))+$", "", clause)
+def _subject_first(part: str) -> str:
+    part = pattern("openers", r"^(?:%s\b[\s,.!]*)+").sub("", part)
+    part = pattern("times", r"^(%s),?\s+((?:i|my)\s.*?)\W*$").sub(lambda m: f"{m[2]} {m[1][0].lower()}{m[1][1:]}", part)
+    part = re.sub(r"^I (?:also|honestly|actually|personally|literally) ", "I ", part)
+    return re.sub(r"(?i)^(?!i |my )(.+) (is|are) (my favou?rite \w+)\W*$", r"\3 \2 \1", part)
+
+
+def _run_together(part: str) -> list[str]:
+    """The statements that follow each other in it without a stop."""
+    found: list[list[str]] = [[]]
+    for word in part.split():
+        if word == "I" and found[-1] and found[-1][-1].lower() not in word_list("joining"):
+            found.append([])
+        found[-1].append(word)
+    # After "When you left" or the like, what follows holds only under that condition.
+    dependent = pattern("conditional").match(part) or pattern("relative").search(part)
+    return [] if dependent else [" ".join(statement) for statement in found]
 
 
 def _stands_alone(clause: str) -> bool:
-    short_enough = len(clause.split()) <= MAX_WORDS and not clause.endswith("…")
-    return short_enough and bool(set(content(clause)) - {"not"}) and not pattern("unclear").search(clause)
+    says_something = bool(set(content(clause)) - {"not"})
+    return says_something and len(clause.split()) <= MAX_WORDS and not pattern("unclear").search(clause)
 
 
 def _lasts(clause: str, lasting: float, news: float) -> bool:
@@ -74,6 +82,8 @@ def _lasts(clause: str, lasting: float, news: float) -> bool:
         return lasting + news >= LASTING_FROM
     if pattern("passing").search(clause):
         return False
+    if pattern("surely_lasting").search(clause):
+        return lasting >= SURELY_LASTING_FROM
     if pattern("lasting").search(clause):
         return lasting >= LASTING_FROM
     return lasting >= PERHAPS_LASTING_FROM and bool(pattern("perhaps_lasting").search(clause))

@@ -29,9 +29,9 @@ def invents(claim: str, sources: Sequence[str]) -> bool:
     return not known.issuperset(content(" ".join(names)))
 
 
-def plausible(claim: str, sources: Sequence[str], names: Sequence[str] = ()) -> bool:
-    """It invents nothing and, the speakers' `names` aside, is made largely of the sources' words."""
-    total, known = len(missing(claim, names)), [*sources, *names]
+def plausible(claim: str, sources: Sequence[str], given: Sequence[str] = ()) -> bool:
+    """It invents nothing, and what it adds to the `given` words, such as the speakers' names, is largely sourced."""
+    total, known = len(missing(claim, given)), [*sources, *given]
     return total > 0 and not invents(claim, known) and len(missing(claim, known)) <= total * (1 - LEAST_SHARE)
 
 

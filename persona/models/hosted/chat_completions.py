@@ -29,10 +29,12 @@ async def ask(endpoint: Endpoint, call: Call, options: Mapping[str, Any]) -> Ans
     answer = await send(endpoint, "/chat/completions", body)
 
     choice, usage = answer["choices"][0], answer.get("usage") or {}
+    total, prompt, written = (int(usage.get(f"{part}_tokens") or 0) for part in ("total", "prompt", "completion"))
+    if str(choice.get("finish_reason")).startswith("content_filter"):  # Gemini then sends no message at all.
+        return Answer("", cut_off=False, thought=False, tokens=total)
     message = {name: value for name, value in choice["message"].items() if value is not None}
     content = message.get("content", "")
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    total, prompt, written = (int(usage.get(f"{part}_tokens") or 0) for part in ("total", "prompt", "completion"))
     return Answer(
         text="".join(part["text"] for part in parts if part["type"] == "text"),
         cut_off=choice.get("finish_reason") == "length",

@@ -11,7 +11,7 @@ from typing import cast
 from persona.errors import ModelError
 from persona.models.hosted import failures
 from persona.models.hosted.api import MALFORMED, Answer, Api, Call, Refused, Unreachable
-from persona.models.hosted.providers import Endpoint
+from persona.models.hosted.providers import Endpoint, is_relayed
 from persona.models.hosted.text import estimate_tokens, in_turns, within_limits, without_thinking
 from persona.models.protocols import Completion, Message, Request, ToolRound, ToolSpec, ToolStep
 from persona.settings.models import ModelSettings
@@ -42,7 +42,7 @@ class HostedModel:
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         self.endpoint = endpoint
         self.name = f"{endpoint.provider.name}:{endpoint.model}"
-        self.paid = not endpoint.local or endpoint.relayed
+        self.paid = not endpoint.local or is_relayed(endpoint.model)
         # A server on this machine is not the company's service, and rarely has its context.
         self.context = settings.context_tokens or (4096 if endpoint.local else endpoint.provider.context)
         self._settings = settings

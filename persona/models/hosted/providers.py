@@ -93,16 +93,16 @@ class Endpoint:
         return number.is_loopback or number.is_unspecified
 
     @property
-    def relayed(self) -> bool:
-        """Ollama's server passes these models' prompts on to its makers' service."""
-        return self.model.endswith((":cloud", "-cloud"))
-
-    @property
     def title(self) -> str:
         """Who answers, as the subject of a sentence."""
         if self.address == self.provider.address:
             return self.provider.title
         return f"{'The server' if self.provider.address else self.provider.title} at {self.host}"
+
+
+def is_relayed(model: str) -> bool:
+    """Ollama's server passes these models' prompts on to its makers' service."""
+    return model.endswith((":cloud", "-cloud"))
 
 
 def locate(provider_name: str, model: str, settings: ModelSettings) -> Endpoint:

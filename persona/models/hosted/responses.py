@@ -28,13 +28,16 @@ async def ask(endpoint: Endpoint, call: Call, options: Mapping[str, Any]) -> Ans
     answer = await send(endpoint, "/responses", {**body, **options})
 
     output, usage = answer["output"], answer.get("usage") or {}
+    tokens = int(usage.get("total_tokens") or 0)
+    if (answer.get("incomplete_details") or {}).get("reason") == "content_filter":
+        return Answer("", cut_off=False, thought=False, tokens=tokens)
     parts = [part for item in output if item["type"] == "message" for part in item["content"]]
     return Answer(
         text="".join(part["text"] for part in parts if part["type"] == "output_text"),
         # Other servers that speak this API call every answer complete.
         cut_off=answer.get("status") == "incomplete" or (usage.get("output_tokens") or 0) >= call.max_tokens,
         thought=any(item["type"] == "reasoning" for item in output),
-        tokens=int(usage.get("total_tokens") or 0),
+        tokens=tokens,
         calls=[
             ToolCall(item["call_id"], item["name"], item["arguments"])
             for item in output

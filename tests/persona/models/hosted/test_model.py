@@ -47,6 +47,14 @@ async def test_empty_and_cut_off_answers_are_reported_as_such(serve, provider):
     assert await model.complete(ASK) == Completion("so what I", cut_off=True, tokens=25)
 
 
+@pytest.mark.parametrize("provider", ["openai", "gemini"])
+async def test_a_filtered_answer_is_an_empty_one(serve, provider):
+    responses = {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}, "output": []}
+    model, server = serve(provider, Raw(200, {**responses, "choices": [{"finish_reason": "content_filter"}]}))
+    answer = await model.complete(ASK)
+    assert (answer.text, answer.cut_off, len(server.requests)) == ("", False, 1)
+
+
 async def test_a_thinking_model_gets_room_once_it_shows_that_it_needs_some(serve, provider):
     model, server = serve(provider, Says("sure", thinking=900))
     assert await model.complete(ASK) == Completion("sure", tokens=65 + 925)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from styler import pace
+from styler import pace, register
 from styler.habits import HABITS
 from styler.pace import Sent
 from styler.profile import Counts, Profile
@@ -39,7 +39,7 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
             weight = fade(age) / (1 + len(sizes) / HALF_WEIGHT_MESSAGES) if recent_first else 1
             weights[index], sizes[index] = weight, message.size
             seen["english", yes(message.english)] += weight * bool(message.size)
-            for habit in HABITS:
+            for habit in (*HABITS, register):
                 for observation in habit.measure(message):
                     seen[observation] += weight
     for index, observation in pace.measure(sent, sizes):

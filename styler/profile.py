@@ -64,7 +64,8 @@ class Profile:
 
     def pause(self, bubble: str, rng: Random) -> float:
         """The seconds that the owner would take to type this, cut short where nobody would wait."""
-        speed = max(1.0, self.quantile("pace.typing", 0.5, otherwise=6))
+        # The gap between two messages includes thinking, so the quicker ones are nearer to the speed of typing.
+        speed = max(3.0, self.quantile("pace.typing", 0.75, otherwise=6))
         return min(LONGEST_PAUSE, (0.6 + len(bubble) / speed) * rng.uniform(0.7, 1.3))
 
     @cached_property

@@ -4,4 +4,5 @@ from pydantic import BaseModel
 
 
 class StyleSettings(BaseModel):
-    pass
+    measure_tone: bool = True
+    tone_model: str = "facebook/bart-large-mnli"

@@ -1,18 +1,5 @@
-"""The owner's style profiles."""
+"""The owner's style: the stored profile, its overrides, diction and mood, and the tone step."""
 
-from pathlib import Path
+from persona.style.styles import Styles
 
-from memory import Memory, View
-from persona.settings import Settings
-from styler import Profile
-
-
-class Styles:
-    def __init__(self, home: Path, memory: Memory, settings: Settings) -> None:
-        self._home = home
-
-    def rebuild(self) -> None:
-        """Measure everything again."""
-
-    def for_view(self, view: View) -> Profile:
-        return Profile()
+__all__ = ["Styles"]

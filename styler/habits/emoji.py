@@ -38,7 +38,6 @@ def measure(message: Message) -> Iterator[Seen]:
             yield "emoji.spaced", yes(clause.face_gap)
         for face in dict.fromkeys(clause.faces):
             yield f"emoji.which/{message.feeling}", face
-            yield "emoji.feeling", kind_of(face)
 
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:

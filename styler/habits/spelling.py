@@ -55,6 +55,17 @@ def groups() -> dict[str, list[str]]:
     return found
 
 
+def rescale(profile: Profile, share: float) -> dict[str, dict[str, float]]:
+    """New odds under which each word that the owner ever shortens is short this often."""
+    short = {(form.habit, " ".join(form.words)) for form in _forms() if form.short}
+    changed = {}
+    for habit, (long, *_) in groups().items():
+        odds = {form: weight for form, weight in profile.odds(habit).items() if (habit, form) in short}
+        if odds:
+            changed[habit] = {long: 1 - share} | {form: share * odds[form] / sum(odds.values()) for form in odds}
+    return changed
+
+
 def _choose(form: Form, profile: Profile, rng: Random) -> str | None:
     if form.short and not profile.odds(form.habit) and profile.rate("abbreviations", "no") > 0.97:
         return groups()[form.habit][0]

@@ -1,0 +1,160 @@
+"""The habits that the owner has set by hand, in `style.toml`. They win over what was measured."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from persona.errors import PersonaError
+from persona.style.catalogue import habits
+from persona.style.diction import registers
+from persona.style.tallies import replace as replace_file
+from styler import Profile
+from styler.habits import contractions, spelling
+
+CERTAIN = 1e6
+"""The weight of an override, far above any count."""
+LETTERS_PER_WORD = 5
+
+
+class Overrides:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self, contact: int | None = None) -> dict[str, Any]:
+        """Those for everyone, and over them those for this contact."""
+        try:
+            written = tomllib.loads(self._text())
+            personal = written.pop("contacts", {}).get(str(contact), {})
+            return {**_flatten(written), **_flatten(personal)}
+        except (ValueError, AttributeError) as error:
+            raise PersonaError(f"{self.path} cannot be read ({error}): correct or delete it.") from None
+
+    def apply(self, profile: Profile, contact: int | None = None) -> Profile:
+        # A whole habit is set before any one of its words.
+        for name, value in sorted(
+            self.read(contact).items(), key=lambda pair: len(pair[0]) * (pair[0] != "abbreviations")
+        ):
+            try:
+                profile = _override(profile, name, value)
+            except ValueError as error:
+                raise PersonaError(f"{self.path} is wrong: {error}.") from None
+        return profile
+
+    def set(self, name: str, text: str | None, contact: int | None = None) -> None:
+        """Store one override as it was typed, or with None remove it. The owner's comments are kept."""
+        self.read()
+        document = tomlkit.parse(self._text())
+        table = document
+        if contact is not None:
+            table = document.setdefault("contacts", tomlkit.table(True)).setdefault(str(contact), tomlkit.table())
+        if text is None and name not in table:
+            raise PersonaError(
+                f"{name!r} is not overridden here: `persona profile` marks what is, and {self.path} lists it."
+            )
+        if text is None:
+            del table[name]
+        else:
+            try:
+                _override(Profile(), name, value := _parse(name, text.strip()))
+            except ValueError as error:
+                raise PersonaError(f"That cannot be set: {error}.") from None
+            table[name] = value
+        replace_file(self.path, tomlkit.dumps(document))
+
+    def _text(self) -> str:
+        return self.path.read_text(encoding="utf-8-sig") if self.path.exists() else ""
+
+
+def _choices() -> dict[str, Any]:
+    """What each name takes: "rate", "number", "any" or a list of outcomes."""
+    return {
+        **{name: habit.takes for name, habit in habits().items()},
+        **spelling.groups(),
+        **{f"contractions/{word}": habits()["contractions"].takes for word in contractions.known()},
+        "diction": list(registers()),
+        "mood": "any",
+    }
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`capitals.first = 0` is a nested table to TOML, and one name to us."""
+    flat = {}
+    for key, value in table.items():
+        name = prefix + key
+        nested = isinstance(value, dict) and any(f"{name}.{inner}" in _choices() for inner in value)
+        flat |= _flatten(value, f"{name}.") if nested else {name: value}
+    return flat
+
+
+def _parse(name: str, text: str) -> object:
+    takes = _choices().get(name)
+    if takes in ("rate", "number"):
+        text = {"always": "1", "never": "0"}.get(text.lower(), text)
+        try:
+            return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        except ValueError:
+            return text
+    if isinstance(takes, list) and text in takes:
+        return text
+    words = text.replace(",", " ").split()
+    return words[0] if len(words) == 1 else words
+
+
+def _override(profile: Profile, name: str, value: Any) -> Profile:
+    shares = _shares(name, value)
+    if name == "mood":
+        return replace(profile, mood=list(shares))
+    if name == "diction":
+        return replace(profile, diction=shares)
+    changes = {name: shares}
+    if name in ("words", "words.reply"):
+        spread = {round(value * factor) or 1: share for factor, share in ((0.6, 0.25), (1, 0.5), (1.5, 0.25))}
+        changes[name] = {str(words): share for words, share in spread.items()}
+        if name == "words":
+            changes["letters"] = {str(words * LETTERS_PER_WORD): share for words, share in spread.items()}
+    if name == "abbreviations":
+        changes |= spelling.rescale(profile, value)
+    if name in habits():
+        changes |= {other: {"no": 1} for other in habits()[name].silences if not value}
+        changes |= {
+            other: dict.fromkeys(stock, 1) for other, stock in habits()[name].needs.items() if not profile.odds(other)
+        }
+    counts = {
+        habit: odds for habit, odds in profile.counts.items() if not any(habit.startswith(f"{c}/") for c in changes)
+    }
+    for habit, odds in changes.items():
+        counts[habit] = {outcome: CERTAIN * share for outcome, share in odds.items()}
+    return replace(profile, counts=counts)
+
+
+def _shares(name: str, value: Any) -> dict[str, float]:
+    choices = _choices()
+    if name not in choices:
+        near = get_close_matches(name, choices, 1)
+        raise ValueError(
+            f"{name!r} is no habit; " + (f"try {near[0]!r}" if near else "`persona profile` shows their names")
+        )
+    takes = choices[name]
+    if takes == "rate":
+        if not (isinstance(value, int | float) and 0 <= value <= 1):
+            raise ValueError(f"{name} takes a share from 0 to 1, such as 0.3")
+        return {"yes": float(value), "no": 1 - float(value)}
+    if takes == "number":
+        if not (isinstance(value, int | float) and 1 <= value <= 100_000):
+            raise ValueError(f"{name} takes a number from 1 to 100000")
+        return {str(round(value)): 1}
+    weights = (
+        value if isinstance(value, dict) else dict.fromkeys(map(str, value if isinstance(value, list) else [value]), 1)
+    )
+    if not all(isinstance(weight, int | float) and 0 <= weight < CERTAIN for weight in weights.values()):
+        raise ValueError(f"the shares of {name} must be numbers, such as 0.3")
+    if not sum(weights.values()) or not all(outcome.strip() for outcome in weights):
+        raise ValueError(f"{name} needs at least one choice")
+    if isinstance(takes, list) and (unknown := weights.keys() - takes):
+        raise ValueError(f"{name} cannot be {min(unknown)!r}; choose from {', '.join(map(repr, takes))}")
+    return {outcome: weight / sum(weights.values()) for outcome, weight in weights.items()}

@@ -1,0 +1,142 @@
+"""A profile in words and shares, ready for the terminal, the page and `--json`."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from persona.style.catalogue import Habit, habits
+from styler import Profile
+from styler.feeling import kind_of
+from styler.habits import contractions, spelling
+from styler.lexicon import table
+
+FEW_MESSAGES = 50
+_WORD_BINS = (
+    (2, "1-2"),
+    (4, "3-4"),
+    (6, "5-6"),
+    (9, "7-9"),
+    (13, "10-13"),
+    (19, "14-19"),
+    (29, "20-29"),
+    (10**6, "30+"),
+)
+_COUNT_BINS = ((1, "1"), (2, "2"), (3, "3"), (4, "4"), (10**6, "5+"))
+_TIME_BINS = (
+    (30, "30 s"),
+    (60, "1 min"),
+    (300, "5 min"),
+    (900, "15 min"),
+    (3600, "1 h"),
+    (14_400, "4 h"),
+    (10**6, "a day"),
+)
+_BINS = {"words": _WORD_BINS, "sentences": _COUNT_BINS, "burst": _COUNT_BINS, "pace.reply": _TIME_BINS}
+# What is taken for granted, so that a `rare` habit is shown only where the owner departs from it.
+_USUAL = {"apostrophes": "straight", "spacing.after": "one", "tags": "none", "emoji.spaced": "yes"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    label: str
+    kind: Literal["rate", "split", "words", "spread", "figure"]
+    shares: Mapping[str, float]
+    """For a rate, the share of "yes". For a figure, the figure under the name of its unit."""
+    overridden: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    messages: int
+    sections: Mapping[str, Sequence[Reading]]
+    diction: Mapping[str, float]
+    mood: Sequence[str]
+    unmeasured: Sequence[str]
+    """What the messages gave no occasion to measure."""
+
+    @property
+    def notes(self) -> list[str]:
+        few = [f"Only {self.messages} messages count here, so these figures are rough."] * (
+            self.messages < FEW_MESSAGES
+        )
+        return few + [f"Could not measure: {'; '.join(self.unmeasured)}."] * bool(self.unmeasured)
+
+
+def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
+    sections: dict[str, list[Reading]] = {habit.section: [] for habit in habits().values()}
+    unmeasured = []
+    for name, habit in habits().items():
+        if not profile.odds(name):
+            unmeasured += [f"{habit.section.lower()} ({habit.label[0].lower()}{habit.label[1:]})"] * (not habit.rare)
+        elif name in overridden or not habit.rare or _stands_out(profile, name):
+            sections[habit.section].append(
+                Reading(name, habit.label, *_shares(profile, name, habit), name in overridden)
+            )
+    sections["Spelling"] += _spellings(profile, overridden)
+    sections["Emoji"] += _emoji(profile)
+    for name, label in (("greetings", "Hellos"), ("sign_offs", "Goodbyes")):
+        if profile.odds(name):
+            sections["Laughs and fillers"].append(Reading(name, label, "words", _top(profile.odds(name), 5)))
+    found = {title: readings for title, readings in sections.items() if readings}
+    return Sheet(profile.messages, found, profile.diction, profile.mood, unmeasured)
+
+
+def _stands_out(profile: Profile, name: str) -> bool:
+    return name.startswith("accents") or profile.rate(name, _USUAL.get(name, "no")) < 0.985
+
+
+def _shares(
+    profile: Profile, name: str, habit: Habit
+) -> tuple[Literal["rate", "split", "words", "spread", "figure"], Mapping[str, float]]:
+    odds = profile.odds(name)
+    if habit.takes == "rate":
+        return "rate", {"yes": profile.rate(name)}
+    if name in _BINS:
+        spread = {label: 0.0 for _, label in _BINS[name]}
+        for outcome, share in odds.items():
+            spread[next(label for most, label in _BINS[name] if float(outcome) <= most)] += share
+        return "spread", spread
+    if habit.takes == "number":
+        return "figure", {"usually": profile.quantile(name, 0.5)}
+    if habit.takes == "any":
+        return "words", _top({outcome: share for outcome, share in odds.items() if outcome != "none"}, 8)
+    if name == "laughter.place":
+        parts = {place: sum(s / len(o.split("+")) for o, s in odds.items() if place in o) for place in habit.takes}
+        odds = dict(sorted(parts.items(), key=lambda pair: -pair[1]))
+    names = table("page")["outcomes"].get(name.split(".")[0], {})
+    return "split", {names.get(outcome, outcome): share for outcome, share in _top(odds, 5).items()}
+
+
+def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Reading]:
+    """The words that the owner most often writes in some other way than the dictionary's."""
+    standard = {habit: forms[0] for habit, forms in spelling.groups().items()}
+    standard |= {
+        f"contractions/{word}": "proper" for word in contractions.known() if f"contractions/{word}" in overridden
+    }
+    uses = {
+        habit: sum(w for form, w in profile.counts.get(habit, {}).items() if form != long)
+        for habit, long in standard.items()
+    }
+    for habit in sorted(uses, key=uses.__getitem__, reverse=True)[:10]:
+        if (uses[habit] and profile.rate(habit, standard[habit]) < 0.85) or habit in overridden:
+            label = standard[habit] if habit in spelling.groups() else habit.partition("/")[2]
+            yield Reading(habit, f"“{label}”" + " in a sentence" * habit.endswith("_inside"), "split", _top(profile.odds(habit), 4), habit in overridden)
+
+
+def _emoji(profile: Profile) -> Iterator[Reading]:
+    kinds: dict[str, float] = {}
+    for face, share in profile.odds("emoji.which").items():
+        kind = table("page")["outcomes"]["faces"].get(kind_of(face), kind_of(face))
+        kinds[kind] = kinds.get(kind, 0) + share
+    if kinds:
+        yield Reading("emoji.feeling", "Feeling", "split", _top(kinds, 5))
+    if kinds and profile.mean("words"):
+        each = profile.rate("emoji") * max(1, profile.mean("emoji.places")) + profile.rate("emoji.alone")
+        density = 100 * each * max(1, profile.mean("emoji.run")) / profile.mean("words")
+        yield Reading("emoji.density", "In 100 words", "figure", {"about": round(density, 1)})
+
+
+def _top(odds: Mapping[str, float], count: int) -> dict[str, float]:
+    ranked = sorted(odds.items(), key=lambda pair: -pair[1])[:count]
+    return {outcome: share for outcome, share in ranked if share >= 0.005}

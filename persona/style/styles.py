@@ -1,0 +1,136 @@
+"""Hands out the right profile for each audience, and keeps it up to date."""
+
+import asyncio
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from memory import Audience, Memory, View
+from persona.models.protocols import Model
+from persona.settings import Settings
+from persona.style import diction, tallies
+from persona.style.blending import blend
+from persona.style.overrides import Overrides
+from persona.style.tallies import Tally
+from styler import Profile
+
+CATCH_UP_SHARE = 0.02
+"""A chat is measured again when the owner has written this much more in it."""
+
+
+class Styles:
+    """Every method but `measure_tone` blocks. Safe to use from several threads and processes."""
+
+    def __init__(self, home: Path, memory: Memory, settings: Settings) -> None:
+        self.overrides = Overrides(home / "style.toml")
+        self._path = home / "profile.json"
+        self._tone_path = home / "tone.json"
+        self._memory = memory
+        self._settings = settings
+        self._lock = threading.RLock()
+        self._file_lock = FileLock(home / "profile.lock")
+        self._stamps: Hashable = None
+        self._tallies: dict[int, Tally] = {}
+        self._seen = 0
+        self._unmeasured: Counter[int] = Counter()
+        self._held_out: tuple[Hashable, dict[int, Tally]] = (None, {})
+        self._profiles: dict[Hashable, Profile] = {}
+
+    def rebuild(self) -> None:
+        """Measure every chat again, from what is stored now."""
+        with self._lock, self._file_lock:
+            # First, so that what was forgotten is gone even if the new counts cannot be written.
+            self._path.unlink(missing_ok=True)
+            self._adopt(tallies.count(self._everything()))
+            self._held_out = (None, {})
+            if not self._tallies:
+                self._tone_path.unlink(missing_ok=True)
+            self._save()
+
+    def for_view(self, view: View) -> Profile:
+        """How the owner writes to this audience. With `view.before`, nothing later counts and nothing is stored."""
+        with self._lock:
+            if view.before is None:
+                self._catch_up()
+            elif self._held_out[0] != view.before:
+                self._held_out = (view.before, tallies.count(self._memory.view(Audience.owner(), view.before)))
+            key = (view.chats, view.before, view.audience)
+            if key not in self._profiles:
+                self._profiles[key] = self._assemble(view)
+            return self._profiles[key]
+
+    def tone_is_current(self) -> bool:
+        """Diction and mood are stored, and the history has not changed much since."""
+        tone = diction.load(self._tone_path)
+        return tone is not None and tone.describes(self.for_view(self._everything()).messages)
+
+    async def measure_tone(self, model: Model, progress: Callable[[int, int], None] | None = None) -> bool:
+        """Measure and store diction and mood, which takes a minute or two. False if there is too little English."""
+        profile = await asyncio.to_thread(self.for_view, self._everything())
+        passages = await asyncio.to_thread(diction.sample, self._everything())
+        if not passages:
+            return False
+        tone = await diction.measure(passages, profile.messages, self._settings.tone_model, model, progress)
+        diction.save(self._tone_path, tone)
+        return True
+
+    def _everything(self) -> View:
+        return self._memory.view(Audience.owner())
+
+    def _assemble(self, view: View) -> Profile:
+        known = self._tallies if view.before is None else self._held_out[1]
+        people = self._memory.people
+        counts = blend(known, {chat: people.contact_of(chat) or chat for chat in known}, view.chats)
+        own = sum(tally.messages for chat, tally in known.items() if view.chats is None or chat in view.chats)
+        profile = Profile(counts, own)
+        if view.before is None and (tone := diction.load(self._tone_path)):
+            profile = replace(profile, diction=tone.diction, mood=tone.mood)
+        contact = view.audience.id if view.audience.kind == "contact" else None
+        if view.audience.kind == "chat" and view.audience.id and (found := people.contact_of(view.audience.id)):
+            contact = found.id
+        return self.overrides.apply(profile, contact)
+
+    def _catch_up(self) -> None:
+        """Take in what other processes have stored, and what the owner has written since."""
+        with self._file_lock:
+            if self._stamps != (stamps := self._stamp()):
+                self._stamps = stamps
+                if (stored := tallies.load(self._path)) is None:
+                    self.rebuild()
+                else:
+                    self._adopt(stored)
+            for item in self._everything().items("message", mine=True, after=self._seen):
+                self._unmeasured[item.chat_id or 0] += 1
+                self._seen = max(self._seen, item.ref)
+            fresh: dict[int, Tally] = {}
+            for chat, count in list(self._unmeasured.items()):
+                if count > CATCH_UP_SHARE * self._size(chat):
+                    fresh |= tallies.count(self._everything(), chat)
+                    del self._unmeasured[chat]
+            if fresh:
+                self._tallies |= fresh
+                with suppress(OSError):  # A reply does not wait for disk space: the counts can be made again.
+                    self._save()
+
+    def _adopt(self, known: dict[int, Tally]) -> None:
+        self._tallies = known
+        self._seen = max((tally.last_ref for tally in known.values()), default=0)
+        self._unmeasured.clear()
+        self._profiles.clear()
+
+    def _size(self, chat: int) -> int:
+        return self._tallies[chat].messages if chat in self._tallies else 0
+
+    def _save(self) -> None:
+        self._profiles.clear()
+        tallies.save(self._path, self._tallies)
+        self._stamps = self._stamp()
+
+    def _stamp(self) -> Hashable:
+        found = [path.stat() if path.exists() else None for path in (self._path, self._tone_path, self.overrides.path)]
+        return tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in found)

@@ -1,0 +1,90 @@
+"""Each chat's habit counts, and the file that keeps them between runs."""
+
+import json
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from pathlib import Path
+
+from memory import Item, View
+from styler import Sent, measure
+from styler.profile import Counts
+
+FORMAT = 1
+"""Raised whenever a habit is counted differently, so that stored counts are measured again."""
+MOST_PER_CHAT = 3000
+MOST_IN_ALL = 12_000
+FEWEST_PER_CHAT = 30
+"""Older messages weigh so little that only about the latest `MOST_IN_ALL` are read, shared out among the chats."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    counts: Counts
+    messages: int
+    newest: float
+    """When the owner last wrote there, in seconds since 1970. 0 if the chat has no times."""
+    last_ref: int
+
+
+def count(view: View, chat: int | None = None) -> dict[int, Tally]:
+    """Measure one chat, or all in which the owner wrote to a person."""
+    chats = {key: _latest(rows) for key, rows in groupby(view.writing(chat), lambda row: row[0].chat_id or 0)}
+    own = {key: [index for index, (_, mine) in enumerate(rows) if mine] for key, rows in chats.items()}
+    share = _share([len(indexes) for indexes in own.values()])
+    tallies = {}
+    for key, indexes in own.items():
+        rows = chats[key][max(0, indexes[-share:][0] - 1) : indexes[-1] + 1] if indexes else []
+        sent = [
+            Sent(item.text if mine else "", mine, item.time.timestamp() if item.time else None) for item, mine in rows
+        ]
+        if (profile := measure(sent)).messages:
+            tallies[key] = Tally(profile.counts, profile.messages, sent[-1].time or 0, max(row[0].ref for row in rows))
+    return tallies
+
+
+def load(path: Path) -> dict[int, Tally] | None:
+    """None if they must be measured again."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] == FORMAT:
+            return {int(chat): Tally(**tally) for chat, tally in stored["chats"].items()}
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        pass
+    return None
+
+
+def save(path: Path, tallies: Mapping[int, Tally]) -> None:
+    chats = {chat: asdict(tally) for chat, tally in tallies.items()}
+    replace(path, json.dumps({"format": FORMAT, "chats": chats}))
+
+
+def replace(path: Path, text: str) -> None:
+    """Write a file whole or not at all."""
+    new = path.with_name(f"{path.name}.new")
+    try:
+        new.write_text(text, encoding="utf-8")
+        new.replace(path)
+    finally:
+        new.unlink(missing_ok=True)
+
+
+def _latest(rows: Iterable[tuple[Item, bool]]) -> list[tuple[Item, bool]]:
+    """The owner's latest messages, and of the others only the one before each, which is all that pace needs."""
+    latest: deque[tuple[Item, bool]] = deque(maxlen=2 * MOST_PER_CHAT)
+    for row in rows:
+        if latest and not row[1] and not latest[-1][1]:
+            latest.pop()
+        latest.append(row)
+    return list(latest)
+
+
+def _share(sizes: list[int]) -> int:
+    """The most messages that each chat may give. Small chats leave their unused share to the large ones."""
+    left = MOST_IN_ALL
+    for done, size in enumerate(sorted(sizes)):
+        if size * (len(sizes) - done) > left:
+            return max(FEWEST_PER_CHAT, min(MOST_PER_CHAT, left // (len(sizes) - done)))
+        left -= size
+    return MOST_PER_CHAT

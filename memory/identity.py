@@ -8,6 +8,7 @@ part, by which an edited message is still known. A live message is known by its 
 import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memory.secrets import mask
@@ -44,7 +45,10 @@ class Identities:
         """One chat's messages, which come in order and after the text `previous`, masked and identified."""
         repeats: dict[bytes, int] = {}
         last_moment = ""
-        for said in messages:
+        rest = iter(messages)
+        start = list(islice(rest, 2))
+        neighbour = "\0" + mask(start[-1].text) if start else ""
+        for said in chain(start, rest):
             text = mask(said.text, previous)
             at = said.time.timestamp() if said.time else 0
             moment = _moment(said.time, at)
@@ -53,8 +57,8 @@ class Identities:
             if live:
                 content = self._hash(said.id or f"{at}\0{said.author}\0{text}")
             else:
-                # Without a time, its id or the message before it says where a message stands.
-                content = self._hash(f"{moment or said.id or previous}\0{text}")
+                # Without a time, its id or its neighbour says where a message stands: the one before, if there is one.
+                content = self._hash(f"{moment or said.id or neighbour}\0{text}")
             repeat = repeats.get(content, 0)
             repeats[content] = repeat + 1
             identity = self._hash(f"{content.hex()}{repeat}") if repeat and not (live and said.id) else content
@@ -63,7 +67,7 @@ class Identities:
             elif said.id and moment:
                 identity += self._hash(f"{said.id}\0{moment}")
             yield Entry(said, text, at, identity)
-            previous, last_moment = text, moment
+            previous, neighbour, last_moment = text, text, moment
 
     def echo(self, text: str, hour: int) -> bytes:
         """By this a live message is known when an export brings it back, under another id and a slightly other time."""

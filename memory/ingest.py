@@ -18,7 +18,7 @@ from memory.secrets import count_masks
 from memory.values import Account, Chat, Said
 
 BATCH = 1000
-MESSAGES_PER_TRANSACTION = 100_000
+MESSAGES_PER_TRANSACTION = 50_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
 

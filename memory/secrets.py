@@ -140,8 +140,10 @@ _PASSWORDS = [
         lambda found: _is_mixed(found["secret"]),
     ),
 ]
-_LONG_WORD = re.compile(r"\S{20}|PRIVATE KEY")
-_THREE_DIGITS = re.compile(r"\d(?:\D{0,3}\d){2}")
+_DIGIT = re.compile(r"\d")
+_NUMBER_OR_KEY = re.compile(r"\d\d\d|\d\d[ -]\d|\d[A-Za-z]|[A-Za-z]\d")
+_MANY_DIGITS = re.compile(r"\d(?:[ .-]?\d){6}")
+_MENTIONS_A_NUMBER = re.compile(f"card|visa|amex|cv[vc]|{_CODE}|{_ACCOUNT}|{_KEY}")
 _MENTIONS_A_PASSWORD = re.compile(rf"pass|{_PASSWORD}")
 _ASKS = re.compile(rf"(?i)(?<![a-z])(?:(?P<password>{_PASSWORD})|{_CODE})\b[^.!\n]{{0,30}}$")
 _ANSWER = re.compile(r"(?i)(?:it['’]?s |it is |try )?(?P<secret>\d{3} \d{3}|\S{4,64})")
@@ -163,12 +165,15 @@ def _is_code(found: re.Match[str]) -> bool:
 
 def mask(text: str, previous: str = "") -> str:
     """`previous` is the message before, which may have asked for the secret that this one gives bare."""
+    # Nearly every message fails these cheap tests, and is tried against no rule at all.
     rules: list[_Rule] = []
-    if _LONG_WORD.search(text):
+    lower = text.lower()
+    if len(text) >= 20 and (max(map(len, text.split()), default=0) >= 20 or "PRIVATE KEY" in text):
         rules += _BY_SHAPE
-    if _THREE_DIGITS.search(text):
-        rules += _BY_CHECKSUM + _BY_WORDS_AND_DIGITS
-    if _MENTIONS_A_PASSWORD.search(text.lower()):
+    if _DIGIT.search(text):
+        rules += _BY_CHECKSUM if _MANY_DIGITS.search(text) else []
+        rules += _BY_WORDS_AND_DIGITS if _NUMBER_OR_KEY.search(text) and _MENTIONS_A_NUMBER.search(lower) else []
+    if _MENTIONS_A_PASSWORD.search(lower):
         rules += _PASSWORDS
     for rule in rules:
         text = rule.apply(text)

@@ -1,7 +1,8 @@
 """WhatsApp parsing beside whatstk: `python -m tests.benchmarks.whatsapp_speed CORPUS_FOLDER PYTHON_WITH_WHATSTK`.
 
 The messages of the folder's `*.jsonl.gz` are written as an Android export. whatstk is GPL, so it runs in an
-environment of its own. Both are timed in CPU seconds after their imports, best of three. Target: twice as fast.
+environment of its own. It is told the header's format, which it does not find by itself in this file.
+Both are timed in CPU seconds after their imports, best of three. Target: twice as fast.
 """
 
 import gzip
@@ -22,7 +23,7 @@ import sys, time, warnings
 warnings.simplefilter("ignore")
 from whatstk import df_from_whatsapp
 start = time.process_time()
-count = len(df_from_whatsapp(sys.argv[1]))
+count = len(df_from_whatsapp(sys.argv[1], auto_header=False, hformat="%d/%m/%y, %H:%M - %name:"))
 print(count, time.process_time() - start)
 """
 

@@ -71,16 +71,16 @@ class Candidates:
         Chroma is asked for enough that `count` should be visible. An audience with a small share of the store
         would be crowded out there, so its own vectors are scanned instead, as are those that Chroma lacks.
         """
-        share = self._size / max(1, self._db.value("SELECT count(*) FROM items")) if self._view.chats is not None else 1
-        wanted = math.ceil(count / max(share, 1e-9) * (1 if self._view.visible == "1" else 2))
-        small = share < 0.5 and (
-            self._size <= ALWAYS_SCANNED or (wanted > MOST_FROM_CHROMA and self._size < MOST_SCANNED)
-        )
-        found = None if small else self._index.nearest(vector, min(wanted, MOST_FROM_CHROMA))
-        if found is None:
-            return self._scan(vector, count, "1", "" if small else "ORDER BY ref DESC")
-        where = f"ref IN (SELECT value FROM json_each('{json.dumps(found)}'))"
-        return self._scan(vector, count, where) + self._scan(vector, count, "NOT indexed", most=ALWAYS_SCANNED)
+        view = self._view
+        share = 1 if view.is_owner else self._size / max(1, self._db.value("SELECT count(*) FROM items"))
+        if share < 0.5 and (self._size <= ALWAYS_SCANNED or (self._size < MOST_SCANNED and share < 0.02)):
+            return self._scan(vector, count, view.nearby)
+        wanted = math.ceil(count / share * (2 if view.before else 1))
+        if (found := self._index.nearest(vector, min(wanted, MOST_FROM_CHROMA))) is None:
+            return self._scan(vector, count, "1", "ORDER BY ref DESC")
+        listed = f"SELECT value FROM json_each('{json.dumps(found)}')"
+        unindexed = f"SELECT ref FROM items WHERE NOT indexed ORDER BY at DESC LIMIT {ALWAYS_SCANNED}"
+        return self._scan(vector, count, f"ref IN ({listed} UNION ALL SELECT * FROM ({unindexed}))")
 
     def by_date(self, period: Period, terms: Sequence[Term], vector: Floats | None, count: int) -> list[int]:
         """The best of what was said then, or in the days after, when people tell of it."""
@@ -94,7 +94,8 @@ class Candidates:
         near = (
             "(SELECT json_group_array(ref) FROM (SELECT ref FROM items INDEXED BY items_in_order "
             f"WHERE seed.kind = 'message' AND kind = 'message' AND chat_id = seed.chat_id AND {self._view.visible} "
-            f"AND at {{0}}= seed.at AND (at, ref) {{0}} (seed.at, seed.ref) ORDER BY at {{1}}, ref {{1}} LIMIT {NEIGHBOURS}))"
+            f"AND at {{0}}= seed.at AND (at, ref) {{0}} (seed.at, seed.ref) "
+            f"ORDER BY at {{1}}, ref {{1}} LIMIT {NEIGHBOURS}))"
         )
         rows = self._db.execute(
             f"SELECT {near.format('<', 'DESC')}, ref, {near.format('>', '')} "

@@ -68,7 +68,8 @@ _REFUSED = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 
 
 def _fill(database: Database, records: Iterator[Any]) -> dict[Path, str]:
-    tables, files = _tables(database), {}
+    tables = _tables(database)
+    files: dict[Path, str] = {}
     database.execute("PRAGMA defer_foreign_keys = ON")
     for table in tables.keys() - {"sqlite_sequence"}:
         database.execute(f"DELETE FROM {table}")

@@ -144,8 +144,11 @@ class Index:
             collection.upsert(ids=[str(ref) for ref in stored], embeddings=unpack(list(stored.values())))
         return str(collection.id)
 
-    def _use(self, action: Callable[[Any], Result] | None) -> Result | bool | None:
-        """Claim Chroma, erase what is owed, and run `action` on the collection. None if it cannot be used."""
+    def _use(self, action: Callable[[Any], Any] | None) -> Any:
+        """Claim Chroma, erase what is owed, and run `action` on the collection.
+
+        Returns its result, True without one, and None if Chroma cannot be used.
+        """
         with self._using:
             if time.monotonic() < self._retry_at.get("chroma", 0) and not (action is None and self.owes_erasure):
                 return None

@@ -63,9 +63,9 @@ class Pool:
         self._question = np.array([asking(item.text[:1000]) for item in items])
         self._bot = np.array([item.author == "bot" and item.kind == "message" for item in items], bool)
         answered = self._around(~self._bot)[1]
-        self._unanswered = np.where(answered, 0, self._question)
+        self._unanswered = ~answered & (self._question > 0.8)
         # Neither lends its words to its neighbours: else asking twice would pass for having been told.
-        self._neighbours[np.append(self._bot | (self._unanswered > 0.9), False)[self._neighbours]] = len(items)
+        self._neighbours[np.append(self._bot | self._unanswered, False)[self._neighbours]] = len(items)
 
     def features(self, sought: Sought) -> Features:
         refs = np.array([item.ref for item in self.items])
@@ -107,7 +107,8 @@ class Pool:
 
     def _around(self, values: NDArray[Any]) -> NDArray[Any]:
         """The neighbours' values: one before, one after, two before, two after."""
-        return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[self._neighbours]
+        padded: NDArray[Any] = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
+        return padded.take(self._neighbours, axis=0)
 
     def _meanings(self, vector: Floats | None) -> tuple[NDArray[Any], NDArray[Any]]:
         """The cosine of each candidate, and of its sum with its neighbours."""

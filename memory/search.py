@@ -13,6 +13,7 @@ from memory.dates import period_in
 from memory.encoders import Floats
 from memory.index import Index
 from memory.ranking import Features, Pool, Sought, weigh
+from memory.recency import newest_answer
 from memory.values import Hit, Item, Query
 from memory.vectors import Vectors, unpack
 from memory.view import View
@@ -20,12 +21,9 @@ from memory.view import View
 LONGEST_QUERY = 1000
 LONGEST_JUDGED_QUERY = 160
 JUDGED = 12
-JUDGED_CHARACTERS = 3500
+JUDGED_CHARACTERS = 2600
 """Keeps the reranker's time bounded where messages are long."""
-RIVAL_MARGIN = 2.5
 HOUR = 3600
-
-_ABOUT_THE_PAST = re.compile(r"\b(did|was|were|had|used to|before|first|ago|when|ever)\b", re.I)
 
 
 class Search:
@@ -41,6 +39,8 @@ class Search:
         features = pool.features(sought)
         scores = weigh(features, weights.RANK)
         matches = (features["words of the passage"] + features["in the period"] > 0) | (sought.vector is not None)
+        if sought.period and not sought.terms:  # "What happened yesterday?"
+            matches = features["in the period"] > 0.5
         best = [place for place in np.argsort(-scores, kind="stable") if matches[place]]
         odds = _odds(features, weights.RELEVANCE if sought.vector is not None else weights.RELEVANCE_BY_WORDS)
         if not query.quick and (verdicts := self.judge(pool, sought, best)) is not None:
@@ -49,19 +49,21 @@ class Search:
             scores += weights.VERDICT * features["verdict"]
             odds = _odds(features, weights.RELEVANCE_JUDGED)
         best.sort(key=lambda place: -scores[place])
-        if not (sought.period or _ABOUT_THE_PAST.search(sought.text)):
-            _favour_newer(pool, features, scores, best[:JUDGED])
-            best.sort(key=lambda place: -scores[place])
-        return [
-            Hit(pool.items[place], float(scores[place]), float(1 / (1 + np.exp(-odds[place])))) for place in best[:k]
-        ]
+        relevance = 1 / (1 + np.exp(-odds))
+        for name, share in weights.WEAK_EVIDENCE.items():
+            relevance[features[name]] *= share
+        if best:
+            newest = newest_answer(pool, sought, features, scores, best)
+            scores[newest], relevance[newest] = scores[best[0]], relevance[[newest, best[0]]].max()
+            best.insert(0, best.pop(best.index(newest)))
+        return [Hit(pool.items[place], float(scores[place]), float(relevance[place])) for place in best[:k]]
 
     def alike(self, view: View, text: str) -> list[int]:
         """The refs of the items that are most like `text` as a whole, best first."""
         self._index.refresh()
         candidates, text = Candidates(self._db, self._index, view), text[:LONGEST_QUERY]
-        near = [] if (vector := self._embed(text)) is None else candidates.by_meaning(vector, 3 * SEEDS)
-        return near or candidates.by_words(candidates.terms(keywords.terms(text)), 3 * SEEDS)
+        near = [] if (vector := self._embed(text)) is None else candidates.by_meaning(vector, 2 * SEEDS)
+        return near or candidates.by_words(candidates.terms(keywords.terms(text)), 2 * SEEDS)
 
     def gather(self, view: View, query: Query, k: int) -> tuple[Pool, Sought]:
         self._index.refresh()
@@ -69,7 +71,8 @@ class Search:
         text, count = query.text[:LONGEST_QUERY], max(SEEDS // 2 if query.quick else SEEDS, k)
         period = period_in(text, now := query.now or datetime.now())
         undated = re.sub(re.escape(period.words), " ", text, flags=re.I) if period else text
-        terms, vector = candidates.terms(keywords.terms(undated)), self._embed(undated)
+        words = [word for word in keywords.terms(undated) if not (period and word in keywords.stopwords())]
+        terms, vector = candidates.terms(words), self._embed(undated)
         seeds = candidates.by_words(terms, count)
         seeds += [] if vector is None else candidates.by_meaning(vector, count)
         seeds += candidates.by_date(period, terms, vector, count // 2) if period else []
@@ -102,23 +105,7 @@ class Search:
 
 
 def _odds(features: Features, weighting: weights.Logistic) -> Floats:
-    return weigh(features, weighting.weights) + weighting.bias
-
-
-def _favour_newer(pool: Pool, features: Features, scores: Floats, best: Sequence[int]) -> None:
-    """Of the statements that answer about as well as the best, put the newest first: things change."""
-    rivals = [
-        place
-        for place in best
-        if scores[place] > scores[best[0]] - RIVAL_MARGIN
-        and features["meaning"][place] >= 0.8 * features["meaning"][best[0]]
-        and features["words"][place] >= 0.8 * features["words"][best[0]]
-        and pool.items[place].sender == pool.items[best[0]].sender
-        and features["question"][place] < 0.5
-    ]
-    newest = max(rivals, key=lambda place: pool.at[place], default=None)
-    if newest is not None and pool.at[newest] > pool.at[best[0]] + HOUR:
-        scores[newest] = scores[best[0]] + 0.01
+    return np.asarray(weigh(features, weighting.weights) + weighting.bias)
 
 
 def _named(text: str, items: Sequence[Item]) -> frozenset[str]:

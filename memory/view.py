@@ -43,13 +43,16 @@ class View:
         self._listed = ", ".join(str(int(chat)) for chat in chats or ())
         conditions = ["1" if audience.kind == "owner" else "NOT cleared"]
         if chats is not None:
-            conditions.append(f"(scope = 'public' OR (scope = 'chat' AND chat_id IN ({self._listed})))")
+            # With `+`, SQLite does not walk all of the audience's chats to look up a few refs.
+            conditions.append(f"(+scope = 'public' OR (+scope = 'chat' AND +chat_id IN ({self._listed})))")
         if isinstance(before, Item):
             conditions.append(f"(at, ref) < {before.order}")
         elif before:
             conditions.append(f"at < {before.timestamp()}")
         self.visible = " AND ".join(conditions)
         """An SQL condition on `items`. For use inside `memory` only."""
+        self.nearby = "1" if chats is None else f"(scope = 'public' OR chat_id IN ({self._listed}))"
+        """Holds wherever `visible` does, and lets SQLite use its indexes to list a small audience."""
 
     @property
     def is_owner(self) -> bool:
@@ -69,9 +72,9 @@ class View:
 
     def items(self, *kinds: Kind, chat: int | None = None, mine: bool = False, after: int = 0) -> Iterator[Item]:
         """Oldest first. `after` is a ref: only what was stored since."""
-        where = ["ref > :after"]
+        where = ["ref > :after"] * bool(after) + [self.nearby if chat is None else "chat_id = :chat"]
         where += ["items.kind IN (SELECT value FROM json_each(:kinds))"] * bool(kinds)
-        where += ["chat_id = :chat"] * (chat is not None) + ["author = 'owner'"] * mine
+        where += ["author = 'owner'"] * mine
         return self.select(" AND ".join(where), {"kinds": json.dumps(kinds), "chat": chat, "after": after})
 
     def sources(self, item: Item) -> list[Item]:
@@ -83,7 +86,7 @@ class View:
             return [item]
         values = {"chat": item.chat_id, "at": item.order[0], "ref": item.ref}
         near = "chat_id = :chat AND items.kind = 'message' AND (at, ref) {} (:at, :ref)"
-        earlier = list(self.select(near.format("<"), values, "at DESC, ref DESC", before))
+        earlier = list(self.select(near.format("<"), values, "at DESC, ref DESC", before)) if before else []
         return [*reversed(earlier), item, *self.select(near.format(">"), values, limit=after)]
 
     def window(self, chat: int, exchanges: int) -> list[Exchange]:
@@ -131,7 +134,7 @@ class View:
         if query.text.strip():
             found = self._search.hits(self, query, k)
         else:
-            found = [Hit(item, 0, 0) for item in self.select("1", order="at DESC, ref DESC", limit=k)]
+            found = [Hit(item, 0, 0) for item in self.select(self.nearby, order="at DESC, ref DESC", limit=k)]
         hits = []
         for hit in found:
             if tokens is not None:
@@ -144,12 +147,10 @@ class View:
     def samples(self, query: str, k: int = 3) -> list[Exchange]:
         """The owner's real replies to the messages most like `query`, best first."""
         found: dict[str, Exchange] = {}
-        for ref in self._search.alike(self, query):
-            if len(found) == k:
-                break
-            for asked in self.select("ref = :ref AND author = 'contact' AND items.kind = 'message'", {"ref": ref}):
-                if sample := self._answered(asked):
-                    found.setdefault(sample.reply[0].text.casefold(), sample)
+        places = {ref: place for place, ref in enumerate(self._search.alike(self, query))}
+        for asked in sorted(self.get(places), key=lambda item: places[item.ref]):
+            if len(found) < k and asked.author == "contact" and (sample := self._answered(asked)):
+                found.setdefault(sample.reply[0].text.casefold(), sample)
         return list(found.values())
 
     def _answered(self, asked: Item) -> Exchange | None:

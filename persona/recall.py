@@ -10,7 +10,7 @@ from memory.ranking import asking
 from persona.turn import Turn
 
 MOST_MEMORIES = 8
-LEAST_RELEVANCE = 0.25
+LEAST_RELEVANCE = 0.15
 MOST_NAMES = 2
 HITS_A_RAISED_QUESTION = 2
 BORROWED_WORDS = 6
@@ -19,6 +19,9 @@ BACKGROUND_RELEVANCE = 0.3
 
 _SOMEONE = re.compile(r"\b(he|hes|him|his|she|shes|her|they|them|their)\b", re.I)
 _SOMETHING = re.compile(r"\b(it|its|that|there|those|one)\b|^\W*(and|why|when|where|who|how come)\W*$|^and\b", re.I)
+_PLEASANTRY = re.compile(
+    r"\b(good ?(morning|night|evening)|^morning|^night|thanks?|thx|bye|cool|nice|it going)\b", re.I
+)
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 # At the start of a sentence, or in a text without capitals, a name shows only in what follows it.
 _SUBJECT = re.compile(
@@ -29,7 +32,7 @@ _SUBJECT = re.compile(
 def recall_for(turn: Turn, view: View, *, count: int = MOST_MEMORIES, least: float = LEAST_RELEVANCE) -> list[Hit]:
     """The memories that bear on a turn, best first. The turn itself and its window are left out."""
     text = resolved(turn)
-    if not _telling(text):
+    if not _telling(_PLEASANTRY.sub("", text)):
         return []
     query = Query(
         text,

@@ -56,7 +56,8 @@ def files_holding(folder, wanted):
 
     script = (
         "import pathlib, sys; wanted = bytes.fromhex(sys.argv[2]).lower(); "
-        "print(*(p.name for p in pathlib.Path(sys.argv[1]).rglob('*') if p.is_file() and wanted in p.read_bytes().lower()))"
+        "paths = pathlib.Path(sys.argv[1]).rglob('*'); "
+        "print(*(p.name for p in paths if p.is_file() and wanted in p.read_bytes().lower()))"
     )
     wanted = wanted.encode() if isinstance(wanted, str) else wanted
     return subprocess.check_output([sys.executable, "-S", "-c", script, folder, wanted.hex()], text=True).split()

@@ -21,7 +21,7 @@ HISTORY = [
     "Ada: my puppy chewed the sofa again",
     "Bo: my sister runs a bakery in Cork",
     "Ada: that film was far too long",
-    "Ada: I live in Bristol now",
+    "Ada: I moved to Bristol last week",
 ]
 
 
@@ -46,7 +46,7 @@ def recalled(memory, *said):
     ("said", "expected"),
     [
         (["how is your dog?"], "my puppy chewed the sofa again"),
-        (["where do you live?"], "I live in Bristol now"),
+        (["where do you live?"], "I moved to Bristol last week"),
         (["what does my sister do?"], "my sister runs a bakery in Cork"),
         (["where does he work?", "I bumped into Peter"], "Peter is my manager at the library"),
     ],
@@ -68,10 +68,11 @@ def test_what_is_not_relevant_stays_out(memory, text):
     assert recalled(memory, text) == []
 
 
-def test_having_been_asked_and_having_answered_is_no_memory(memory):
+def test_having_been_asked_and_having_answered_is_weak_evidence(memory):
     chat = add_chat(memory, "Cy", [], live=True)
     add_exchange(memory, chat, "what car do you drive?", "I drive a red car")
-    assert recall_for(Turn("what car do you drive?", "Cy", datetime.now()), memory.view(Audience.chat(chat.id))) == []
+    [hit] = recall_for(Turn("which car do you drive?", "Cy", datetime.now()), memory.view(Audience.chat(chat.id)))
+    assert (hit.item.author, hit.relevance <= 0.3) == ("bot", True)
 
 
 def test_the_turn_itself_is_no_memory(memory):

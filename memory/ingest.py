@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from itertools import islice
 
 from memory.identity import CONTENT_BYTES, HOUR, SAME_CONTENT, Entry
 from memory.ingest_chats import Exported, ImportedChats
 from memory.memory import Memory
-from memory.overlap import find_copy
+from memory.overlap import clock_shift, find_copy
 from memory.secrets import count_masks
 from memory.values import Account, Chat, Said
 
@@ -95,6 +96,10 @@ class Ingest:
                     exported = swapped
                 else:
                     self._correct_dates(found, self._entries(swapped), self._entries(exported))
+        if not found and exported.dates and (shift := clock_shift(self._db, self._entries(exported), candidates)):
+            shifted = replace(exported, messages=partial(_shifted, exported, shift))
+            if found := find_copy(self._db, self._entries(shifted), exported.name, candidates):
+                exported = shifted
         if found:
             self._chats.take(found)
         return found, exported
@@ -178,6 +183,10 @@ def owner_accounts(memory: Memory) -> list[Account]:
     """Who the owner was in earlier imports."""
     rows = memory.database.execute("SELECT platform, name, key FROM owner_names")
     return [Account(platform, name, key or None) for platform, name, key in rows]
+
+
+def _shifted(exported: Exported, shift: timedelta) -> Iterator[Said]:
+    return (replace(said, time=said.time and said.time + shift) for said in exported.messages())
 
 
 def _with_day_and_month_swapped(exported: Exported) -> Iterator[Said]:

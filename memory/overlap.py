@@ -1,7 +1,9 @@
 """Finds the stored chat of which an export is an earlier or a later copy, by the messages that they share."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import chain, islice
 
 from memory.database import Database
@@ -11,6 +13,7 @@ from memory.values import Chat
 PLENTY = 10
 """This many shared messages are no coincidence."""
 
+_FURTHEST_ZONE_SECONDS = 22 * 3600
 _HOLDERS = (
     f"SELECT chat_id, at, ref FROM items WHERE {SAME_CONTENT} "
     f"UNION ALL SELECT chat_id, NULL, NULL FROM forgotten WHERE {SAME_CONTENT}"
@@ -62,6 +65,21 @@ def find_copy(database: Database, entries: Iterable[Entry], name: str, candidate
         if _is_copy(shared, total, (max(0, before - headless), between, after), same_name):
             return chats[chat_id]
     return None
+
+
+def clock_shift(database: Database, entries: Iterable[Entry], candidates: Iterable[Chat]) -> timedelta | None:
+    """How far an export's times seem to lie from a stored copy's. A phone exports in the zone that it is in now."""
+    chats = {chat.id for chat in candidates}
+    shifts: Counter[int] = Counter()
+    distinctive = (entry for entry in entries if len(entry.text) >= 15) if chats else ()
+    for position, entry in enumerate(distinctive):
+        if position < 100 or position % 50 == 0:
+            twins = database.execute(
+                "SELECT chat_id, round(at - ?1) FROM items WHERE at BETWEEN ?1 - ?2 AND ?1 + ?2 AND text = ?3",
+                [entry.at, _FURTHEST_ZONE_SECONDS, entry.text],
+            )
+            shifts.update(int(shift) for chat, shift in twins if chat in chats and shift and shift % 900 == 0)
+    return next((timedelta(seconds=shift) for shift, votes in shifts.most_common(1) if votes >= PLENTY / 2), None)
 
 
 def _is_copy(shared: _Shared, total: int, stored: tuple[int, int, int], same_name: bool) -> bool:

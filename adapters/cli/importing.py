@@ -108,7 +108,7 @@ def _show(report: "ImportReport", dry_run: bool) -> None:
     table.add_column("Format", overflow="fold")
     for heading in ("Chats", "Messages", "Yours", "New", "Secrets\nmasked"):
         table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("Dates", min_width=10)
+    table.add_column("Dates", no_wrap=True)
     table.add_column("Skipped", overflow="fold")
     for row in report.formats:
         counts = (f"{count:,}" for count in (row.chats, row.messages, row.mine, row.new, row.secrets))
@@ -128,7 +128,7 @@ def _show(report: "ImportReport", dry_run: bool) -> None:
 
 
 def _dates(row: "FormatReport") -> str:
-    return "-" if not row.first else str(row.first) if row.first == row.last else f"{row.first} to {row.last}"
+    return "-" if not row.first else str(row.first) if row.first == row.last else f"{row.first}\n{row.last}"
 
 
 def _index(persona: "Persona") -> None:

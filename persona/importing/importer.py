@@ -96,9 +96,10 @@ def _report_unknown(sources: dict[Path, list[Source]], reading: Reading, report:
         if len(unknown) == len(found) == 1:
             reading.failed[unknown[0]] = reading.unknown[unknown[0]]
         elif len(unknown) == len(found):
-            report.failures.append(
-                f"{path} holds no chat export in a known format: `persona import --help` lists those that can be read."
-            )
+            remedy = "`persona import --help` lists those that can be read"
+            if any(source.name.endswith(".html") for source in found):
+                remedy = "export it again, and choose JSON instead of HTML"
+            report.failures.append(f"{path} holds no chat export in a known format: {remedy}.")
         elif len(unknown) > 5:
             names = ", ".join(source.name for source in unknown[:5])
             report.notes.append(f"{path} has {len(unknown):,} other files that are no chat exports, such as {names}.")

@@ -8,7 +8,7 @@ from memory import Account
 from persona.errors import PersonaError
 from persona.importing.source import Source
 from persona.importing.staging import Sender, StagedChat, StagedFile
-from persona.importing.values import GENERIC, ME
+from persona.importing.values import GENERIC, ME, Skip
 
 Ask = Callable[[str, Sequence[tuple[str, int]]], int | None]
 """Given a file and its senders with their message counts: the owner's position among them, or None for nobody."""
@@ -35,6 +35,7 @@ class Owners:
                 file.owner_settled = True
             if not file.owner_settled and self._ask:
                 self._choose(file, self._ask)
+            _drop_notes_to_self(file)
         left = [file for file in files if not file.owner_settled]
         problem = "has no sender whom --me names" if self._me else "does not say which sender is you"
         if len(left) > _FILES_LISTED:
@@ -128,8 +129,9 @@ class Owners:
     def _choose(self, file: StagedFile, ask: Ask) -> None:
         senders = _counted(file.chats).most_common()
         chosen = ask(file.source.label, [(name, count) for (name, _), count in senders])
-        for chat in file.chats if chosen is not None else ():
-            chat.owner = _with_same_key(chat, {senders[chosen or 0][0]})
+        if chosen is not None:
+            for chat in file.chats:
+                chat.owner = _with_same_key(chat, {senders[chosen][0]})
         file.owner_settled = True
         self._learn(file.chats)
 
@@ -142,6 +144,14 @@ class Owners:
 
 def accounts(chat: StagedChat) -> list[Account]:
     return [Account(chat.thread.platform, name, key) for name, key in chat.owner if key != ME]
+
+
+def _drop_notes_to_self(file: StagedFile) -> None:
+    """In such a chat the owner is the other person too."""
+    for chat in list(file.chats):
+        if chat.owner == set(chat.senders) and all(_is_other(chat, sender) for sender in chat.owner):
+            file.skipped[Skip.SELF] += chat.senders.total()
+            file.chats.remove(chat)
 
 
 def _implied(chat: StagedChat) -> set[Sender]:

@@ -43,7 +43,9 @@ def read_all(sources: Sequence[Source], staging: Staging, progress: Callable[[in
     roots: set[str] = set()
     # Outer files first, so that an export is known before the folders that hold its attachments.
     for source in sorted(sources, key=lambda source: len(source.place.parts)):
-        if source.label not in staging.claimed and not _is_attachment(source, roots):
+        if _is_attachment(source, roots):
+            reading.unknown[source] = "lies among another export's attachments: to read it, import it by itself"
+        elif source.label not in staging.claimed:
             try:
                 with explained():
                     if _read(source, staging, reading, progress):

@@ -23,12 +23,12 @@ class Unreadable(Exception):
 class Skip(StrEnum):
     """Why an entry is nobody's typed words."""
 
-    MEDIA = "media, polls or locations"
-    SYSTEM = "system lines or calls"
+    MEDIA = "media"
+    SYSTEM = "system lines"
     DELETED = "deleted"
     FORWARD = "forwarded"
     REACTION = "reactions"
-    DRAFT = "drafts or unsent"
+    DRAFT = "drafts"
     BOT = "by or to bots"
     SELF = "notes to self"
     CHANNEL = "channel posts"

@@ -182,3 +182,10 @@ def test_a_personas_own_export_is_restored_and_still_knows_its_chats(store, tmp_
     assert other.add("backup.jsonl", "\n".join(store.memory.export())).new == len(TALK)
     assert other.add("a.txt", whatsapp(*TALK)).new == 0
     other.memory.close()
+
+
+def test_an_export_made_in_another_time_zone_continues_the_chat(store):
+    talk = [(minute, sender, f"{text} of our long talk") for minute, sender, text in TALK]
+    store.add("home.txt", whatsapp(*talk[:9]))
+    assert store.add("abroad.txt", whatsapp(*talk).replace(", 10:", ", 19:")).new == 3
+    assert {item.time.hour for item in store.items()} == {10}

@@ -107,6 +107,7 @@ def test_each_languages_own_day_periods(store, language):
         ("report.pdf (the old one)", "report.pdf (the old one)"),
         ("<insert joke here>", "<insert joke here>"),
         ("sure <sigh>", "sure <sigh>"),
+        ("<I promise you>", "<I promise you>"),
         ("i think You deleted this message", "i think You deleted this message"),
     ],
 )
@@ -164,3 +165,20 @@ def test_a_later_export_settles_what_an_earlier_one_assumed(store):
 def test_a_date_order_that_cannot_be_is_refused(store):
     with pytest.raises(PersonaError, match=r"23/01/2025.*not month first"):
         store.add("chat.txt", whatsapp((1, "Me", "hi")), date_order="mdy")
+
+
+def test_a_chat_with_oneself_is_left_out(store):
+    report = store.add("WhatsApp Chat with Nora.txt", whatsapp((1, "Nora", "buy string")), me="Nora")
+    assert (store.items(), report.formats[0].skipped) == ([], {"notes to self": 1})
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Kite Club: \u200eMessages and calls are end-to-end encrypted, and only people in this chat can read them.",
+        "Nora: \u200eMissed voice call",
+    ],
+)
+def test_an_opening_line_that_proves_nothing_does_not_make_a_friend_the_owner(store, first):
+    with pytest.raises(PersonaError, match="which sender is you"):
+        store.add("_chat.txt", f"[23/01/2025, 10:00:00] {first}\n[23/01/2025, 10:01:00] Tobin: anyone?\n")

@@ -14,6 +14,7 @@ _WORDS = tomllib.loads(read("importing/whatsapp.toml"))
 _OMITTED, _EDITED, _ATTACHED, _GONE = (
     re.compile("|".join(_WORDS[kind].split()), re.IGNORECASE) for kind in ("omitted", "edited", "attached", "gone")
 )
+_ENGLISH = frozenset(_WORDS["english"].split())
 _SENTENCES = {
     unicodedata.normalize("NFKC", line).casefold(): reason
     for kind, reason in (("deleted", Skip.DELETED), ("system", Skip.SYSTEM))
@@ -101,7 +102,8 @@ class Bodies:
         several = " " in words or not words.isascii()
         if several and known.search(_plain(words)):
             return True
-        return several and not self.known_language and words[0].isalpha() and not words[0].islower()
+        foreign = not self.known_language and _ENGLISH.isdisjoint(words.lower().split())
+        return several and foreign and words[0].isalpha() and not words[0].islower()
 
 
 def _sentence(body: str) -> str:

@@ -14,6 +14,7 @@ from persona.resources import lines
 
 _TITLE_LINES = 10
 _LONGEST_NAME = 100
+_SHORTEST_NOTICE = 45
 _LONGEST_MESSAGE_LINES = 20_000
 _QUOTES = re.compile('["“”„«»「」]')
 _QUOTED = re.compile('["“„«「].+["”“»」]')
@@ -35,8 +36,8 @@ def read(source: Source) -> Iterator[Found]:
     bodies = Bodies(marks, "known language" in signs)
     thread = Thread("whatsapp", dates="assumed" if clock.note else "certain")
     yield from filter(None, [clock.note])
-    first_author: str | None = None
-    typists: set[str] = set()
+    announced: str | None = None
+    senders: set[str] = set()
     for time, flagged, line in _entries(source, style, clock):
         author, body = _split(line)
         if author is None:
@@ -44,19 +45,20 @@ def read(source: Source) -> Iterator[Found]:
                 thread.group = True
             yield Skip.SYSTEM
             continue
-        first_author = first_author or (author if body[:1] in marks and not flagged else "-")
-        thread.members.add(author)
         typed = bodies.typed(body, flagged)
+        if typed is Skip.SYSTEM:
+            # iOS opens a chat with its notice on encryption, in the chat's own name: a person's, or the group's.
+            if not thread.members and len(body) >= _SHORTEST_NOTICE:
+                announced = author
+            if f"“{announced}”" in body:
+                thread.group = True
+        else:
+            senders.add(author)
+        thread.members.add(author)
         if typed is not body and (name := attached_file(body)):
             yield Claim(name)
-        if isinstance(typed, Skip):
-            if typed is Skip.SYSTEM and f"“{first_author}”" in body:
-                thread.group = True
-            yield typed
-        else:
-            typists.add(author)
-            yield Message(thread, author, typed, time)
-    _describe(thread, _title(source), first_author if style.ios and first_author != "-" else None, typists)
+        yield typed if isinstance(typed, Skip) else Message(thread, author, typed, time)
+    _describe(thread, _title(source), announced, senders)
 
 
 def _style(source: Source) -> Style | None:
@@ -103,9 +105,10 @@ def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datet
 
 
 def _is_half_a_header(line: str, style: Style, source: Source) -> bool:
+    """A whole date and the start of a time. A date alone could be typed."""
     first = next(filter(None, map(style.match, source.head.split("\n"))))
     outline, cut = (re.sub(r"\d+", "0", text.lstrip(LRM)) for text in (first[0], line))
-    return cut.count("0") >= 3 and outline.startswith(cut) and not cut.endswith("0" if cut.count("0") == 3 else "\0")
+    return cut.count("0") > 3 and outline.startswith(cut)
 
 
 def _split(line: str) -> tuple[str | None, str]:
@@ -137,14 +140,15 @@ def _title(source: Source) -> str | None:
     return None
 
 
-def _describe(thread: Thread, title: str | None, announced: str | None, typists: set[str]) -> None:
-    """iOS opens a chat with a notice in the chat's own name: the other person's, or the group's."""
+def _describe(thread: Thread, title: str | None, announced: str | None, senders: set[str]) -> None:
     if len(thread.members) > 2 or (title and len(thread.members) == 2 and not _among(title, thread.members)):
         thread.group = True
     if thread.group:
-        thread.name = title or (announced if announced and announced not in typists else "")
+        thread.name = title or (announced if announced and announced not in senders else "")
         return
     thread.other = (_among(title, thread.members) or title) if title else announced
+    # A name that never sends anything may be a group's, so it does not show that the one who does is the owner.
+    thread.members -= {announced} - senders
     if title and (_YOURSELF.search(title) or title == "You"):
         thread.skip = Skip.SELF
 

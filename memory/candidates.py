@@ -75,12 +75,14 @@ class Candidates:
         share = 1 if view.is_owner else self._size / max(1, self._db.value("SELECT count(*) FROM items"))
         if share < 0.5 and (self._size <= ALWAYS_SCANNED or (self._size < MOST_SCANNED and share < 0.02)):
             return self._scan(vector, count, view.nearby)
-        wanted = math.ceil(count / share * (2 if view.before else 1))
+        wanted = math.ceil(count / share * (1 if view.is_owner and not view.before else 2))
         if (found := self._index.nearest(vector, min(wanted, MOST_FROM_CHROMA))) is None:
             return self._scan(vector, count, "1", "ORDER BY ref DESC")
         listed = f"SELECT value FROM json_each('{json.dumps(found)}')"
         unindexed = f"SELECT ref FROM items WHERE NOT indexed ORDER BY at DESC LIMIT {ALWAYS_SCANNED}"
-        return self._scan(vector, count, f"ref IN ({listed} UNION ALL SELECT * FROM ({unindexed}))")
+        near = self._scan(vector, count, f"ref IN ({listed} UNION ALL SELECT * FROM ({unindexed}))")
+        crowded_out = len(near) < count / 2 and not view.is_owner
+        return near + self._scan(vector, count, view.nearby) if crowded_out else near
 
     def by_date(self, period: Period, terms: Sequence[Term], vector: Floats | None, count: int) -> list[int]:
         """The best of what was said then, or in the days after, when people tell of it."""

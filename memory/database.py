@@ -77,9 +77,11 @@ class Database:
 
     def scrub(self, patience: float) -> bool:
         """Take what was deleted out of the files. False if a reader kept the log from being emptied in time."""
+        forgettings = self.meta("forgettings")
         self.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
         # `secure_delete` misses the copies that a row leaves behind when it moves between pages.
         self.execute("VACUUM")
+        self.set_meta("scrubbed", forgettings)
         with closing(sqlite3.connect(self.path, timeout=patience / 5)) as connection:
             for _ in range(5):
                 if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

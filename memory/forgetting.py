@@ -3,9 +3,11 @@
 import hashlib
 import json
 import re
+import sqlite3
 import time
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from memory.database import Database
@@ -64,7 +66,8 @@ def forget(database: Database, index: Index, refs: Collection[int], chats: Colle
             database.execute("UPDATE meta SET value = value + 1 WHERE key = 'erasures'")
         for chat in chats:
             _unname(database, chat, senders)
-    if database.connection.in_transaction:  # The caller's own, whose end the index's holder will notice.
+        database.set_meta("forgettings", (database.meta("forgettings") or 0) + 1)
+    if database.connection.in_transaction:  # The caller's own: the rest is left to `finish`.
         return Erased(count, text_lingers=True, vectors_linger=True)
     text_gone = database.scrub(PATIENCE_SECONDS)
     index.erase()
@@ -73,6 +76,14 @@ def forget(database: Database, index: Index, refs: Collection[int], chats: Colle
         time.sleep(POLL_SECONDS / 5)
         index.erase()
     return Erased(count, not text_gone, index.owes_erasure)
+
+
+def finish(database: Database, index: Index) -> None:
+    """Complete a `forget` that was cut short."""
+    with suppress(sqlite3.OperationalError):  # A full disk must not keep the store from opening.
+        if database.meta("forgettings") != database.meta("scrubbed"):
+            database.scrub(PATIENCE_SECONDS)
+        index.erase()
 
 
 def revise(database: Database, ref: int, text: str) -> None:

@@ -92,7 +92,8 @@ class Index:
 
     def start(self) -> None:
         self._background = self._vectors.enabled
-        self._watch()
+        with self._using:
+            self._watch()
 
     @property
     def owes_erasure(self) -> bool:
@@ -110,16 +111,16 @@ class Index:
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        watcher, self._watcher = self._watcher, None
         self._closed.set()
-        try:
-            if watcher := self._watcher:
-                self._watcher = None
-                watcher.join()
-                self.erase()
-        finally:
-            with self._using:
-                self._collection = None
-                self._place.close()
+        if watcher:
+            watcher.join(RETRY_SECONDS)  # It may be in the middle of a download.
+        with self._using:
+            with suppress(Exception):  # Then it stays owed.
+                if watcher and self._place.claim():
+                    self._erase_owed(self._db.meta("store"))
+            self._collection = None
+            self._place.close()
 
     def _fill(self) -> int:
         """Index the newest batch, and return its size."""
@@ -152,7 +153,7 @@ class Index:
         with self._using:
             if time.monotonic() < self._retry_at.get("chroma", 0) and not (action is None and self.owes_erasure):
                 return None
-            if not self._place.claim():
+            if self._closed.is_set() or not self._place.claim():
                 return None
             self._watch()
             store = self._db.meta("store")
@@ -178,10 +179,12 @@ class Index:
                 self._db.set_meta("erased", erasures)
 
     def _open(self, store: str) -> Any:
-        known = self._db.meta("collection")
-        if self._collection is None or str(self._collection.id) != known:
+        if self._collection is None or str(self._collection.id) != self._db.meta("collection"):
             indexed = self._db.value("SELECT count(*) FROM items") - self.pending()
             collection = self._place.open(store)
+            if str(collection.id) != (known := self._db.meta("collection")) and collection.count():
+                self._place.erase(store)  # From an earlier time on this server: it may hold what was forgotten since.
+                collection = self._place.open(store)
             if str(collection.id) != known or collection.count() < indexed:
                 if known and indexed:
                     self._say("chroma", f"{self._place.description} is being rebuilt, as it was not found whole.")
@@ -196,7 +199,7 @@ class Index:
 
     def _watch(self) -> None:
         """Whoever holds Chroma must notice when another process forgets something."""
-        if not self._watcher and not self._closed.is_set():
+        if not self._watcher:
             self._watcher = threading.Thread(target=self._keep_up, name="index", daemon=True)
             self._watcher.start()
             atexit.register(self.close)
@@ -217,6 +220,6 @@ class Index:
                 self._closed.wait(RETRY_SECONDS)
 
     def _say(self, topic: str, text: str) -> None:
-        if topic not in self._said:
+        if topic not in self._said and not self._closed.is_set():
             self._said.add(topic)
             self._notify(text)

@@ -34,6 +34,7 @@ class Memory:
         self._search = Search(self.database, self._vectors, self._index)
         self.people = People(self.database)
         self.write = Writer(self.database)
+        forgetting.finish(self.database, self._index)
 
     def view(self, audience: Audience, before: datetime | Item | None = None) -> View:
         """What may be shown where a reply goes. `before` hides a moment or an item, and all that follows it."""

@@ -83,8 +83,8 @@ class Pool:
             "meaning of the question before": self._around(meaning)[0] * answers,
             "words of the question before": self._around(words)[0] * answers,
             "meaning of the passage": passage,
-            "words of the passage": np.maximum(holds, self._around(holds).max(axis=0)) @ shares,
-            "best meaning nearby": np.maximum(meaning, self._around(meaning).max(axis=0)),
+            "words of the passage": self._spread(holds) @ shares,
+            "best meaning nearby": self._spread(meaning),
             "by someone named": np.array([item.sender in sought.named for item in self.items]),
             "by you or me": self._by_pronoun(sought),
             "length": np.log(np.clip([len(text.encode()) for text in texts], 5, 400) / 50),
@@ -109,6 +109,10 @@ class Pool:
         """The neighbours' values: one before, one after, two before, two after."""
         padded: NDArray[Any] = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
         return padded.take(self._neighbours, axis=0)
+
+    def _spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The highest of each value and its neighbours'."""
+        return np.asarray(np.maximum(values, self._around(values).max(axis=0)))
 
     def _meanings(self, vector: Floats | None) -> tuple[NDArray[Any], NDArray[Any]]:
         """The cosine of each candidate, and of its sum with its neighbours."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adapters.cli.session import Demo, Json, can_ask, note, open_persona, print_json
+from adapters.cli.session import Demo, Json, can_ask, console, note, open_persona, print_json
 
 if TYPE_CHECKING:
     from memory import Item
@@ -97,6 +97,7 @@ def forget(
     with _open(demo) as persona:
         chosen, chats = _choose(persona, refs or [], chat, matching)
         doomed = persona.memory.view(Audience.owner()).get(persona.memory.with_dependants(chosen))
+        was_indexed = not persona.memory.unindexed()
         if doomed or chats:
             if not yes:
                 _confirm(doomed, len(doomed) - len(chosen))
@@ -108,6 +109,8 @@ def forget(
                 note(f"{_items(inside)} with it inside a longer word stayed: put * before the phrase to erase those.")
             for path in forgetting.own_files_holding(persona.home, matching):
                 note(f"Your own {path} holds the phrase too: edit it yourself.")
+        if was_indexed:
+            _refill(persona)
 
 
 @app.command()
@@ -175,6 +178,14 @@ def _report(erased: "Erased") -> None:
         note("Another process is reading the database, so the text stays in its files until every Persona has stopped.")
     if erased.vectors_linger:
         note("Their vectors are not erased yet: that is done as soon as the index's process or server answers.")
+
+
+def _refill(persona: "Persona") -> None:
+    """Forgetting drops the whole index."""
+    with console(stderr=True).status("") as status:
+        persona.memory.index_pending(
+            lambda done, total: status.update(f"Refilling the index, {done / total:.0%}. Ctrl-C leaves it for later.")
+        )
 
 
 def _items(count: int) -> str:

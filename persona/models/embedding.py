@@ -6,7 +6,9 @@ import os
 import subprocess
 import sys
 import threading
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,8 @@ from persona.errors import ModelError
 from persona.models.download import download
 
 MOST_TOKENS = 128
-BATCH_TOKENS = 512
+WORKERS = min(4, os.cpu_count() or 1)
+BATCH_TOKENS = 256
 """Larger batches outgrow the processor's cache, and run slower."""
 
 
@@ -29,35 +32,51 @@ class _Bert:
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
 
-    def _run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> Iterator[tuple[int, Floats]]:
-        """Each text's place and its output. Texts of like length run together, so little is spent on padding."""
+    def _run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Floats]:
+        """Each text's mean output. Batches run side by side, which uses the cores better than sharing out one batch."""
         with self._loading:
             tokenizer, session = self._loaded = self._loaded or _load(self.name)
         encoded = [tokenizer.encode(*text) if isinstance(text, tuple) else tokenizer.encode(text) for text in texts]
-        waiting = sorted(range(len(texts)), key=lambda place: -len(encoded[place]))
-        while waiting:
-            width = len(encoded[waiting[0]])
-            batch = [place for place in waiting[: BATCH_TOKENS // width] if len(encoded[place]) >= 0.8 * width]
-            del waiting[: len(batch)]
-            ids, types, positions = np.zeros((3, len(batch), width), np.int32)
-            positions[:] = np.arange(width)
+
+        def run(batch: list[int]) -> dict[int, Floats]:
             lengths = np.array([len(encoded[place]) for place in batch], np.int32)
+            ids, types, positions = np.zeros((3, len(batch), lengths[0]), np.int32)
+            positions[:] = np.arange(lengths[0])
             for row, place in enumerate(batch):
                 ids[row, : lengths[row]], types[row, : lengths[row]] = encoded[place].ids, encoded[place].type_ids
             [outputs] = session.run(None, {"ids": ids, "types": types, "positions": positions, "lengths": lengths})
-            yield from ((place, outputs[row, : lengths[row]]) for row, place in enumerate(batch))
+            return {place: outputs[row, : lengths[row]].mean(axis=0) for row, place in enumerate(batch)}
+
+        with ThreadPoolExecutor(WORKERS, initializer=_give_way if threading.current_thread().daemon else None) as pool:
+            done = ChainMap(*(pool.map if len(texts) > 1 else map)(run, _batches([len(one) for one in encoded])))
+        return [done[place] for place in range(len(texts))]
 
 
 class SentenceEmbedder(_Bert):
     def embed(self, texts: Sequence[str]) -> Floats:
-        means = {place: states.mean(axis=0) for place, states in self._run([_readable(text) for text in texts])}
-        return np.array([means[place] / np.linalg.norm(means[place]) for place in range(len(texts))], np.float32)
+        means = self._run([_readable(text) for text in texts])
+        return np.array([mean / np.linalg.norm(mean) for mean in means], np.float32)
 
 
 class CrossEncoder(_Bert):
     def judge(self, query: str, texts: Sequence[str]) -> Floats:
-        logits = dict(self._run([(_readable(query), _readable(text)) for text in texts]))
-        return np.array([logits[place][0] for place in range(len(texts))], np.float32)
+        return np.array(self._run([(_readable(query), _readable(text)) for text in texts]), np.float32)
+
+
+def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Places, longest first. Texts of like length go together, so that little is spent on padding."""
+    waiting = sorted(range(len(lengths)), key=lambda place: -lengths[place])
+    while waiting:
+        width = lengths[waiting[0]]
+        batch = [place for place in waiting[: BATCH_TOKENS // width] if lengths[place] >= 0.8 * width]
+        del waiting[: len(batch)]
+        yield batch
+
+
+def _give_way() -> None:
+    """Work for a background thread lets a reply have the cores. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 def _readable(text: str) -> str:
@@ -72,8 +91,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
     folder = download(name, ["config.json", "tokenizer.json", "model.safetensors"])
     options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+    options.intra_op_num_threads = 1  # So it has no threads of its own, which would spin when idle.
     session = onnxruntime.InferenceSession(_converted(name, folder), options, providers=["CPUExecutionProvider"])
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()

@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -24,8 +25,8 @@ def test_a_message_goes_with_all_drawn_from_it_leaves_no_bytes_and_stays_away(tm
         add_exchange(memory, add_chat(memory, "Bo", [], live=True), "any pets?", "just my blorpy", [fact])
         memory.index_pending()
         vector = memory.database.value("SELECT vector FROM vectors WHERE ref = ?", [secret])
-        traces = ["zorbelfish", "quuxling", "blorpy", "北京", "u1f41fx", vector]
-        assert all(files_holding(tmp_path, trace) for trace in traces if trace != "u1f41fx")
+        traces = ["zorbelfish", "quuxling", "blorpy", "北京", vector]
+        assert all(files_holding(tmp_path, trace) for trace in traces)
 
         assert memory.forget([secret]) == forgetting.Erased(3)
 
@@ -41,6 +42,16 @@ def test_a_forgotten_chat_leaves_no_name(memory, tmp_path):
     assert memory.forget(chats=[chat.id]).count == 1
     assert files_holding(tmp_path, "xanthippe") == files_holding(tmp_path, "+15550199") == []
     assert [contact.name for contact in memory.people.contacts()] == ["Bo"]
+
+
+def test_a_forget_that_was_cut_short_is_finished_by_the_next_to_open_the_store(memory, tmp_path, monkeypatch):
+    add_chat(memory, "Bo", LINES)
+    monkeypatch.setattr(memory.database, "scrub", lambda patience: sys.exit())
+    with pytest.raises(SystemExit):
+        memory.forget([2])
+    assert files_holding(tmp_path, "zorbelfish")
+    Memory(tmp_path).close()
+    assert files_holding(tmp_path, "zorbelfish") == []
 
 
 def test_a_reader_that_keeps_the_text_in_the_log_is_reported(memory, monkeypatch):

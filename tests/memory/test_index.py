@@ -159,6 +159,30 @@ def test_forgetting_beside_another_process_and_then_killing_it_mid_index(open_me
     assert len(everything(memory)) == memory._index._collection.count() == 1202
 
 
+IMPORTING = """
+import itertools, pathlib, sys
+from memory import Memory
+from tests.fakes.history import add_chat
+memory = Memory(pathlib.Path(sys.argv[1]))
+for number in itertools.count():
+    add_chat(memory, f"Chat {number}", [f"Bo: line {line}" for line in range(1500)])
+    print(flush=True)
+"""
+
+
+def test_killed_while_writing_the_store_holds_every_acknowledged_batch_and_no_half_of_one(tmp_path):
+    command = [sys.executable, "-c", IMPORTING, tmp_path]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        time.sleep(0.1)
+        writer.kill()
+        acknowledged = 1 + len(writer.stdout.readlines())
+    with closing(Memory(tmp_path)) as memory:
+        stored = len(everything(memory))
+        assert stored in (1500 * acknowledged, 1500 * (acknowledged + 1))
+        assert memory.database.value("SELECT count(*) FROM keywords('line')") == stored
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

@@ -1,0 +1,49 @@
+"""Switching web look-ups on, and checking that a search works."""
+
+import asyncio
+
+from pydantic import SecretStr
+
+from adapters.setup.saving import save
+from adapters.setup.talk import Finding, Talk
+from persona import Persona
+from persona.settings import Settings
+from persona.tools.search import engine_for
+
+TOPIC = "Look-ups"
+QUERY = "weather"
+
+
+def check(settings: Settings, talk: Talk) -> Finding:
+    if not settings.web_lookups:
+        return Finding("off", TOPIC, "Nothing is searched for on the web.")
+    engine = "Tavily" if settings.tavily_api_key else "DuckDuckGo"
+
+    async def search() -> bool:
+        return bool(await engine_for(settings)(QUERY))
+
+    try:
+        with talk.working(f"Searching with {engine}"):
+            if asyncio.run(search()):
+                return Finding("ok", TOPIC, f"A search with {engine} works.")
+        cause = "no results"
+    except Exception as error:  # Neither library's errors have a common base, and their text may hold the key.
+        cause = type(error).__name__
+    remedy = "and TAVILY_API_KEY" if settings.tavily_api_key else "or give `persona setup` a Tavily key"
+    return Finding("problem", TOPIC, f"A search with {engine} failed ({cause}): check your connection, {remedy}.")
+
+
+def set_up(persona: Persona, talk: Talk) -> None:
+    talk.heading("Web look-ups")
+    if talk.can_ask:
+        talk.explain("lookups")
+        save(persona, talk, web_lookups=talk.confirm("Allow web look-ups?", persona.settings.web_lookups))
+    if talk.can_ask and persona.settings.web_lookups:
+        otherwise = "to keep yours" if persona.settings.tavily_api_key else "for DuckDuckGo"
+        while key := talk.secret(f"Paste a key from https://tavily.com, or Enter {otherwise}"):
+            found = check(persona.settings.model_copy(update={"tavily_api_key": SecretStr(key)}), talk)
+            talk.show(found)
+            if found.state == "ok":
+                save(persona, talk, tavily_api_key=SecretStr(key))
+                return
+    talk.report(check(persona.settings, talk))

@@ -1,0 +1,68 @@
+"""Checks the store and its index."""
+
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from adapters.setup.talk import Finding
+from memory import Audience, Memory, StoreError
+from memory.chroma import open_place
+from memory.integrity import damage
+from persona import PersonaError
+from persona.settings import Settings
+
+INDEXING_SECONDS = 10
+NO_HISTORY = Finding("note", "Store", "Nothing is imported yet: run `persona import FILE` on a chat export.")
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def unusable(home: Path, error: sqlite3.Error | str) -> Finding:
+    if isinstance(error, StoreError):
+        return Finding("problem", "Store", str(error))
+    if isinstance(error, sqlite3.OperationalError):
+        text = f"It cannot be used just now ({error}): check the disk, let any import finish, and try again."
+        return Finding("problem", "Store", text)
+    remedy = "put back a backup of it, or move it aside and import your chats again"
+    return Finding("problem", "Store", f"{home / 'memory.sqlite'} is damaged ({error}): {remedy}.")
+
+
+def check_store(home: Path, memory: Memory) -> Finding:
+    try:
+        if found := damage(memory.database):
+            return unusable(home, found)
+    except sqlite3.Error as error:
+        return unusable(home, error)
+    size = memory.view(Audience.owner()).size()
+    return Finding("ok", "Store", f"{size:,} messages and facts, and no damage.") if size else NO_HISTORY
+
+
+def check_index(home: Path, settings: Settings, memory: Memory, notes: list[str]) -> Finding:
+    """Opens the index and fills it for a moment. `notes` is where the memory puts what it would tell the owner."""
+    with closing(open_place(home, settings.chroma_url)) as place:
+        if not place.claim():
+            return Finding("note", "Index", "A running Persona holds it: stop that one to have it checked.")
+    until = time.monotonic() + INDEXING_SECONDS
+
+    def stop_in_time(done: int, total: int) -> None:
+        if time.monotonic() > until:
+            raise _OutOfTime
+
+    try:
+        with suppress(_OutOfTime):
+            memory.index_pending(stop_in_time)
+        memory.embed(["ready"])
+    except PersonaError as error:
+        return Finding("problem", "Index", str(error))
+    if failure := next((note for note in notes if "cannot be used" in note), None):
+        remedy = "start the server or correct chroma_url" if settings.chroma_url else f"delete {home / 'chroma'}"
+        return Finding("problem", "Index", f"{failure.rpartition(': ')[0]}: {remedy}, then run this again.")
+    if waiting := memory.unindexed():
+        text = f"{waiting:,} items are found by keyword only so far: leave `persona chat` or `serve` running to finish."
+        return Finding("note", "Index", text)
+    if notes:
+        return Finding("note", "Index", "It was not whole, and has been rebuilt from the store.")
+    return Finding("ok", "Index", f"Up to date, with {memory.embedder_name}.")

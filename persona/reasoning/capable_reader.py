@@ -4,17 +4,17 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from memory import Item
+from memory import Item, Memory
 from persona.models.protocols import Model
 from persona.reasoning.asking import ask, listed
 from persona.reasoning.batches import summary_of, transcript
 from persona.reasoning.choosing import NoChoice, condition
 from persona.reasoning.notes import Note, Notebook, merged
-from persona.reasoning.statements import Embed, clauses
+from persona.reasoning.statements import clauses
 from persona.reasoning.summaries import summarize
 from persona.reasoning.support import invents, missing, plausible, reverses, says_the_same
 from persona.reasoning.themes import Theme
-from persona.reasoning.wording import content, outdates, phrase
+from persona.reasoning.wording import content, outdates, phrase, word_list, words
 from persona.reasoning.writing import abstract, criticize, refine
 
 FACTS_TOKENS = 600
@@ -26,9 +26,9 @@ _CITED = re.compile(r"(?P<claim>.+?)\s*(?P<numbers>(?:\[\d{1,4}(?:\s*[,–-]\s*\
 
 
 class CapableReader:
-    def __init__(self, model: Model, embed: Embed) -> None:
+    def __init__(self, model: Model, memory: Memory) -> None:
         self._model = model
-        self._embed = embed
+        self._embed = memory.embed
 
     async def facts(self, batch: Sequence[Item]) -> list[Note]:
         notes = []
@@ -69,6 +69,9 @@ class CapableReader:
         """The fact, if its messages state it outright, or come close and the model confirms it on a second look."""
         names = [message.sender for message in batch]
         said = [message.text for message in cited]
+        claim = _with_full_name(claim, names)
+        if not words(claim) or words(claim)[0] in word_list("pronouns") or missing(words(claim)[0], [*said, *names]):
+            return None
         if not plausible(claim, said, names) or any(reverses(claim, text, names) for text in said):
             return None
 
@@ -111,6 +114,14 @@ class CapableReader:
             if newer:
                 found.append((scores[newer[0]], fact, merged(newer[:EVIDENCE_PER_FACT])))
         return [(fact, newer) for _, fact, newer in sorted(found, key=lambda row: -row[0])[:REVISIONS_PER_BATCH]]
+
+
+def _with_full_name(claim: str, names: Sequence[str]) -> str:
+    """Turns "Wren lives" into "Wren Hale lives", so that one person's facts all start alike."""
+    meant = {name for name in names if re.match(rf"{re.escape(name.split()[0])}\b", claim)}
+    if len(meant) != 1 or claim.startswith(name := meant.pop()) or name.split()[0].lower() in word_list("empty"):
+        return claim
+    return name + claim.removeprefix(name.split()[0])
 
 
 def _names(claim: str, name: str) -> bool:

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from itertools import groupby
 
-from memory import Item
+from memory import Item, Memory
 from persona.models.protocols import Model
 from persona.reasoning.batches import heading
 from persona.reasoning.notes import Note, Notebook, merged
 from persona.reasoning.restating import restate
-from persona.reasoning.statements import Embed, Sifter, Statement, clauses
+from persona.reasoning.statements import Sifter, Statement, clauses
 from persona.reasoning.themes import Theme
 from persona.reasoning.wording import outdates, phrase
 
@@ -17,9 +17,9 @@ NEWS_PER_DAY = 4
 
 
 class PlainReader:
-    def __init__(self, model: Model, embed: Embed) -> None:
+    def __init__(self, model: Model, memory: Memory) -> None:
         self._model = model
-        self._sifter = Sifter(embed)
+        self._sifter = Sifter(memory)
 
     async def facts(self, batch: Sequence[Item]) -> list[Note]:
         statements = await asyncio.to_thread(self._sifter.statements, batch)

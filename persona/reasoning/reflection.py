@@ -10,10 +10,11 @@ from memory import Item
 from memory.facts import Facts
 from persona.errors import ModelError, PersonaError
 from persona.models.protocols import in_background
+from persona.reasoning.batches import BATCH_TOKENS, batches
+from persona.reasoning.reflector import Reflector
 
 if TYPE_CHECKING:
     from persona.persona import Persona
-    from persona.reasoning.reflector import Reflector
 
 POLL_SECONDS = 30.0
 LONGEST_PAUSE_SECONDS = 6 * 3600
@@ -38,17 +39,12 @@ def due(persona: "Persona", now: float) -> list[Item]:
     return found
 
 
-async def reflect(
-    persona: "Persona", messages: Sequence[Item], reflector: "Reflector | None" = None
-) -> AsyncIterator[tuple[int, list[Item]]]:
+async def reflect(persona: "Persona", messages: Sequence[Item]) -> AsyncIterator[tuple[int, list[Item]]]:
     """Reflect on `messages`, and yield after each batch how many it held and what was stored.
 
     A batch that the model fails on stays unread and does not hold up the others; its error is raised at the end.
     """
-    from persona.reasoning.batches import BATCH_TOKENS, batches
-    from persona.reasoning.reflector import Reflector
-
-    reflector = reflector or Reflector(persona)
+    reflector = Reflector(persona)
     tokens = BATCH_TOKENS if persona.model.embedded else min(BATCH_TOKENS, persona.model.context // 2)
     failure, in_a_row = None, 0
     for batch in await asyncio.to_thread(batches, messages, tokens):
@@ -70,15 +66,12 @@ async def keep_reflecting(persona: "Persona") -> None:
     if not persona.settings.reflect_in_background:
         await asyncio.Event().wait()
     in_background.set(True)
-    reflector, pause = None, POLL_SECONDS
+    pause = POLL_SECONDS
     while True:
         await asyncio.sleep(pause)
         try:
             if messages := await asyncio.to_thread(due, persona, time.time()):
-                from persona.reasoning.reflector import Reflector
-
-                reflector = reflector or Reflector(persona)
-                async for _ in reflect(persona, messages, reflector):
+                async for _ in reflect(persona, messages):
                     pass
             pause = POLL_SECONDS
         except Exception as error:  # Whatever it is, the chat that hosts this task must go on.

@@ -14,7 +14,7 @@ from persona.reasoning.batches import as_read, summary_of
 from persona.reasoning.capable_reader import CapableReader
 from persona.reasoning.notes import Note, Notebook, merged
 from persona.reasoning.plain_reader import PlainReader
-from persona.reasoning.themes import Theme, Themes
+from persona.reasoning.themes import Theme, themes_of
 from persona.reasoning.wording import phrase
 
 if TYPE_CHECKING:
@@ -47,9 +47,9 @@ class Reflector:
         self._persona = persona
         self._memory = persona.memory
         reader = PlainReader if persona.model.embedded else CapableReader
-        self._reader: Reader = reader(persona.model, persona.memory.embed)
+        self._reader: Reader = reader(persona.model, persona.memory)
         self._bart = Bart(persona.settings.summarizer) if persona.settings.summarizer else None
-        self._themes = Themes(persona.memory.embed)
+        self._themes: dict[str, Theme | None] = {}
 
     async def reflect_on(self, batch: Sequence[Item]) -> list[Item]:
         """Store what one chat's messages yield, and return it. Those that were read meanwhile are left out."""
@@ -77,11 +77,11 @@ class Reflector:
         facts = [fact for fact in notebook.facts() if not fact.shared and fact.claim.startswith(fact.speaker)]
         if all(fact.ref for fact in facts):
             return
+        if new := list({fact.predicate for fact in facts} - self._themes.keys()):
+            self._themes.update(zip(new, await asyncio.to_thread(themes_of, self._memory, new), strict=True))
         groups: defaultdict[tuple[str, Theme], list[Note]] = defaultdict(list)
-        for fact, theme in zip(
-            facts, await asyncio.to_thread(self._themes.of, [f.predicate for f in facts]), strict=True
-        ):
-            if theme:
+        for fact in facts:
+            if theme := self._themes[fact.predicate]:
                 groups[fact.speaker, theme].append(fact)
         for (speaker, theme), group in groups.items():
             stored = sum(bool(fact.ref) for fact in group)

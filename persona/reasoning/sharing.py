@@ -9,7 +9,7 @@ from persona.reasoning.passages import sentences, shorten
 from persona.reasoning.reflector import owner_as_subject
 from persona.reasoning.summaries import summarize
 from persona.reasoning.support import plausible, reverses
-from persona.reasoning.themes import Themes
+from persona.reasoning.themes import themes_of
 from persona.reasoning.wording import pattern, phrase
 
 if TYPE_CHECKING:
@@ -32,11 +32,9 @@ def likely_to_share(persona: "Persona") -> list[Item]:
     ]
     declined = Facts(persona.memory).marked((fact.ref for fact in private), "reviewed")
     facts = [fact for fact in reversed(private) if fact.ref not in declined]
-    themes = Themes(persona.memory.embed)
-    found = themes.of([fact.text.removeprefix(fact.sender).strip() for fact in facts])
-    return [
-        fact for theme in themes.all if theme.shareable for fact, own in zip(facts, found, strict=True) if own == theme
-    ]
+    themes = themes_of(persona.memory, [fact.text.removeprefix(fact.sender).strip() for fact in facts])
+    places = {fact: theme.place for fact, theme in zip(facts, themes, strict=True) if theme and theme.shareable}
+    return sorted(places, key=lambda fact: places[fact])
 
 
 async def draft_card(persona: "Persona") -> str:

@@ -1,7 +1,7 @@
 """Finds, without a language model, the clauses in which people say something about themselves."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +9,12 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from memory import Item
+from memory import Item, Memory
+from memory.encoders import Floats
+from persona.reasoning.likeness import example_vectors
 from persona.reasoning.passages import sentences
 from persona.reasoning.wording import content, pattern, word_list, written_out
 from persona.resources import lines
-
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 MAX_WORDS = 22
 MAX_MESSAGE_CHARACTERS = 2000
@@ -92,8 +92,8 @@ def _lasts(clause: str, lasting: float, news: float) -> bool:
 class Sifter:
     """Tells what lasts from the day's news and from small talk, by wording and by likeness to examples."""
 
-    def __init__(self, embed: Embed) -> None:
-        self._embed = embed
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
 
     def statements(self, messages: Sequence[Item]) -> list[Statement]:
         following = [*messages[1:], None]
@@ -115,15 +115,16 @@ class Sifter:
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """For each text, how much it is like the lasting examples and like the news: about 0 to 1."""
-        return np.asarray(self._features(texts) @ self._weights)
+        return np.asarray(_with_bias(self._memory.embed(texts)) @ self._weights)
 
     @cached_property
     def _weights(self) -> NDArray[np.float64]:
         """A ridge regression, fitted here because the owner's embedder is not known in advance."""
         examples = [(kind, line) for kind in ("lasting", "news", "chatter") for line in lines(f"reasoning/{kind}.txt")]
-        features = self._features([line for _, line in examples])
+        features = _with_bias(example_vectors(self._memory, tuple(line for _, line in examples)))
         targets = np.array([[kind == "lasting", kind == "news"] for kind, _ in examples], dtype=float)
         return np.linalg.solve(features.T @ features + RIDGE * np.eye(features.shape[1]), features.T @ targets)
 
-    def _features(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        return np.column_stack([self._embed(texts), np.ones(len(texts))])
+
+def _with_bias(vectors: Floats) -> NDArray[np.float64]:
+    return np.column_stack([vectors, np.ones(len(vectors))])

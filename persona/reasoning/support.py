@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from persona.reasoning.wording import content, in_past, pattern, written_out
+from persona.reasoning.wording import content, links, pattern, written_out
 
 LEAST_SHARE = 0.5
 """With fewer of its words in the sources than this, a sentence is not even worth a second opinion."""
@@ -13,7 +13,7 @@ LEAST_SHARE = 0.5
 def says_the_same(restated: str, original: str) -> bool:
     """The same claim word for word and in the same tense, but for person, fillers and a corrected spelling."""
     new, old = content(restated), content(original)
-    return in_past(restated) == in_past(original) and len(new) == len(old) and all(map(_respelt, new, old))
+    return links(restated) == links(original) and len(new) == len(old) and all(map(_respelt, new, old))
 
 
 def missing(claim: str, sources: Sequence[str]) -> list[str]:

@@ -3,12 +3,10 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
-import numpy as np
-
-from memory.encoders import Floats
-from persona.reasoning.statements import Embed
+from memory import Memory
+from persona.reasoning.likeness import example_vectors
 from persona.resources import read
 
 LEAST_LIKENESS = 0.35
@@ -18,24 +16,20 @@ LEAST_LIKENESS = 0.35
 class Theme:
     name: str
     shareable: bool
+    place: int
 
 
-class Themes:
-    def __init__(self, embed: Embed) -> None:
-        self._embed = embed
-        listed = tomllib.loads(read("reasoning/themes.toml"))["themes"]
-        self.all = [Theme(theme["name"], theme["shareable"]) for theme in listed]
-        self._examples = [(theme, like) for theme, row in zip(self.all, listed, strict=True) for like in row["like"]]
-        self._found: dict[str, Theme | None] = {}
+@cache
+def _examples() -> list[tuple[Theme, str]]:
+    rows = tomllib.loads(read("reasoning/themes.toml"))["themes"]
+    return [
+        (Theme(row["name"], row["shareable"], place), like) for place, row in enumerate(rows) for like in row["like"]
+    ]
 
-    def of(self, texts: Sequence[str]) -> list[Theme | None]:
-        """Each text's theme, if it is near one. A name in a text only blurs it. Blocks."""
-        if new := [text for text in texts if text not in self._found]:
-            for text, likeness in zip(new, self._embed(new) @ self._vectors.T, strict=True):
-                nearest = int(np.argmax(likeness))
-                self._found[text] = self._examples[nearest][0] if likeness[nearest] >= LEAST_LIKENESS else None
-        return [self._found[text] for text in texts]
 
-    @cached_property
-    def _vectors(self) -> Floats:
-        return self._embed([like for _, like in self._examples])
+def themes_of(memory: Memory, texts: Sequence[str]) -> list[Theme | None]:
+    """Each text's theme, if it is near one. A name in a text only blurs it. Blocks."""
+    if not texts:
+        return []
+    likeness = memory.embed(texts) @ example_vectors(memory, tuple(like for _, like in _examples())).T
+    return [_examples()[row.argmax()][0] if row.max() >= LEAST_LIKENESS else None for row in likeness]

@@ -10,7 +10,8 @@ import regex
 from persona.resources import read
 
 # Scripts without spaces are compared character by character.
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\d+(?:[.,:]\d+)*|[\p{L}\p{M}]+")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_WORD = regex.compile(rf"(?V1){_UNSPACED}|\d+(?:[.,:]\d+)*|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+")
 
 
 @cache
@@ -52,6 +53,11 @@ def content(text: str) -> tuple[str, ...]:
     """The words that carry the claim, in order, with "lives" and "live" made one and every negation as "not"."""
     found = ("not" if word in word_list("negations") else word for word in words(text))
     return tuple(_uninflected(word) for word in found if word not in word_list("empty"))
+
+
+def links(text: str) -> list[str]:
+    """The small words that `content` leaves out although they can matter: "from Cork" is not "in Cork"."""
+    return [link for word in words(text) if (link := wording()["links"].get(word))]
 
 
 def _uninflected(word: str) -> str:

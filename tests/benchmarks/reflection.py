@@ -74,7 +74,7 @@ def measure(corpus, chat, folder):
     print(
         f"{chat}: {len(messages)} messages in {seconds:.0f} CPU seconds; {others}; "
         f"{len(cases)} facts; supported and worth knowing: {good(sampled(cases), 'facts')} of {len(sampled(cases))}; "
-        f"they answer {good(asked, 'answers')} of {len(questions)} questions"
+        f"of {len(questions)} questions they answer {good(asked, 'answers')}, and {good(asked, 'in part')} in part"
     )
     return messages
 

@@ -54,9 +54,7 @@ class Composer:
             known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn, perceived, findings)
             briefing = await asyncio.to_thread(gather, known, view, self.embed, profile, self.model, self.settings)
         with trace.timing("model"):
-            text = await draft(briefing, self.model, self.rng, trace)
-        with trace.timing("tone"):
-            text = await tone.retone(text, profile, self.model, trace)
+            text = await draft(briefing, profile, self.model, self.rng, trace)
         with trace.timing("style"):
             bubbles = self._styled(text, turn, profile, trace)
         sources = sorted({item.ref for item in briefing.shown() if item.ref})

@@ -1,4 +1,4 @@
-"""The model and check steps: a draft that may be sent, or a stock line where the model gives none."""
+"""The model, tone and check steps: a draft that may be sent, or a stock line where the model gives none."""
 
 from dataclasses import replace
 from random import Random
@@ -11,14 +11,16 @@ from persona.models.protocols import Model, Scorer
 from persona.preprocess import unseen
 from persona.prompt import Briefing, Passage
 from persona.turn import Step, Trace, unstored
+from styler import Profile
 
 
-async def draft(briefing: Briefing, model: Model, rng: Random, trace: Trace) -> str:
+async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random, trace: Trace) -> str:
     """Records in `trace` the memories and samples that the draft was made from."""
     if model.embedded and briefing.perceived and all(map(unseen, briefing.perceived)):
         return _stock("unseen", briefing, rng, trace)
     if model.embedded and briefing.findings:
-        found = Passage([unstored("Note", "contact", finding) for finding in briefing.findings], 1)
+        notes = [unstored("Note", "contact", finding) for finding in briefing.findings]
+        found = Passage(notes, notes[0], 1)
         asked = replace(briefing, question=briefing.question or briefing.turn.text)
         return await answer(asked, found, model, trace) or briefing.findings[0]
     if model.embedded and briefing.question and isinstance(model, Scorer):
@@ -29,7 +31,7 @@ async def draft(briefing: Briefing, model: Model, rng: Random, trace: Trace) -> 
         return _stock("deflection", briefing, rng, trace)
     trace.memories += [item for passage in briefing.memories for item in passage.items]
     trace.samples += briefing.samples
-    text = await chat(briefing, model, rng, trace)
+    text = await chat(briefing, profile, model, rng, trace)
     return text or _stock("deflection" if briefing.question else "filler", briefing, rng, trace)
 
 

@@ -1,31 +1,46 @@
 """Draws drafts of a free reply until one passes the check."""
 
+from dataclasses import replace
 from random import Random
 
 from persona.check.faults import trim
+from persona.check.phrases import sentences
+from persona.errors import ModelError
 from persona.models.protocols import Model, Request
 from persona.prompt import ANSWER_TOKENS, Briefing, write
+from persona.style.tone import retone
 from persona.turn import Step, Trace
+from styler import Profile
 
-ATTEMPTS = 3
+TEMPERATURES = (0.6, 0.8, 1.0)
+"""One for each attempt: the same draw again would have the same fault."""
+SMALL_TOKENS = 36
+SMALL_SENTENCES = 3
+"""The longer the embedded model writes, the further it strays."""
 
 
-async def chat(briefing: Briefing, model: Model, rng: Random, trace: Trace) -> str:
+async def chat(briefing: Briefing, profile: Profile, model: Model, rng: Random, trace: Trace) -> str:
     """A draft that may be sent, or nothing."""
-    turn = briefing.turn
-    request = write(briefing, small=model.embedded)
+    turn, small = briefing.turn, model.embedded
+    request = Request(write(briefing, small=small), ANSWER_TOKENS)
+    if small:
+        request = replace(request, max_tokens=SMALL_TOKENS, stop=["\n"])
     recent = ["\n".join(item.text for item in exchange.reply) for exchange in turn.window]
-    said = [briefing.said, briefing.card]
-    known = [*said, turn.status, turn.sender, turn.quoted, *(f"{i.sender} {i.text}" for i in briefing.shown())]
-    for _ in range(ATTEMPTS):
-        completion = await model.complete(
-            Request(request, 40 if model.embedded else ANSWER_TOKENS, seed=rng.getrandbits(31))
-        )
+    said = [briefing.said, briefing.card] if small else []
+    facts = [item for passage in briefing.memories for item in passage.items] + list(turn.overheard)
+    facts += [item for exchange in turn.window for item in (*exchange.turn, *exchange.reply)]
+    known = [*said, turn.status, turn.sender, turn.quoted, *(f"{item.sender} {item.text}" for item in facts)]
+    silent = True
+    for temperature in TEMPERATURES:
+        completion = await model.complete(replace(request, temperature=temperature, seed=rng.getrandbits(31)))
         trace.tokens += completion.tokens
-        checked = trim(completion, [briefing.name, turn.sender], said, recent, known if model.embedded else None)
-        trace.steps.append(
-            Step("draft", completion.text + (f" ({'; '.join(checked.faults)})" if checked.faults else ""))
-        )
+        silent &= not completion.text.strip()
+        toned = replace(completion, text=await retone(completion.text, profile, model, trace))
+        checked = trim(toned, [briefing.name, turn.sender], said, recent, known if small else None)
+        faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
+        trace.steps.append(Step("draft", completion.text + faults))
         if checked.text:
-            return checked.text
+            return " ".join(sentences(checked.text)[:SMALL_SENTENCES]) if small else checked.text
+    if silent and not small:
+        raise ModelError(f"{model.name} gave {len(TEMPERATURES)} empty answers: try again, or choose another model.")
     return ""

@@ -13,14 +13,18 @@ from persona.check.faults import trim
 from persona.check.grounding import new_words
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
-from persona.prompt.writing import dated
+from persona.prompt.writing import dated, transcript
 from persona.resources import read
 from persona.turn import Step, Trace
 
-LEAST_SUPPORT = 4.0
+LEAST_SUPPORT = 4.4
+OFF_SUBJECT = 1.5
+"""What it costs a passage not to mention the "dad" of "what's your dad called?"."""
 PER_COSINE = 9
 PER_LOG_ODDS = 1 / 4
 READINGS = 2
+_WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.IGNORECASE)
+_WHOSE = re.compile(r"\b(?:your|ur) (?:(?:fav\w*|new|old|first|last|best) )*([a-z]+)", re.IGNORECASE)
 _OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me)", re.IGNORECASE)
 
 
@@ -39,13 +43,12 @@ async def supporting(briefing: Briefing, model: Scorer, trace: Trace) -> list[Pa
     if not briefing.memories:
         return []
     idle = await likelihood(_prompts()["idle"].format(name=briefing.name))
-    scored = [
-        (
-            PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(dated(passage, briefing.name)) - idle),
-            passage,
-        )
-        for passage in briefing.memories
-    ]
+    subject = " ".join(_WHOSE.findall(briefing.question))
+    scored = []
+    for passage in briefing.memories:
+        text = transcript(passage, briefing.name)
+        support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
+        scored.append((support - OFF_SUBJECT * bool(new_words(subject, [text])), passage))
     scored.sort(key=lambda pair: -pair[0])
     trace.steps.append(Step("support", f"{', '.join(f'{s:.1f}' for s, _ in scored)}; an answer needs {LEAST_SUPPORT}"))
     return [passage for support, passage in scored[:READINGS] if support >= max(LEAST_SUPPORT, scored[0][0] - 1.5)]
@@ -54,7 +57,8 @@ async def supporting(briefing: Briefing, model: Scorer, trace: Trace) -> list[Pa
 async def answer(briefing: Briefing, passage: Passage, model: Model, trace: Trace) -> str:
     """What `passage` says to the question, or nothing."""
     name, question, prompts = briefing.name, briefing.question, _prompts()
-    text = dated(passage, name)
+    # Shown a date that it was not asked for, the model takes its numbers for the answer.
+    text = (dated if _WHEN.search(question) else transcript)(passage, name)
     messages = [Message("system", prompts["system"].format(name=name))]
     for example in prompts["examples"]:
         asked = prompts["ask"].format(

@@ -10,7 +10,7 @@ from persona.check.questions import about_life
 from persona.models.protocols import Model
 from persona.prompt.briefing import Briefing, Passage
 from persona.prompt.fitting import fit
-from persona.prompt.gathering import Embed, closest_first, passages
+from persona.prompt.gathering import Embed, alike, closest_first, passages
 from persona.prompt.writing import write
 from persona.recall import LEAST_RELEVANCE, recall_for, resolved
 from persona.resources import read
@@ -23,6 +23,7 @@ __all__ = ["ANSWER_TOKENS", "Briefing", "Embed", "Passage", "gather", "write"]
 ANSWER_TOKENS = 120
 CANDIDATES = 10
 LEAST_CLOSENESS = 0.2
+SURE_RELEVANCE = 0.5
 
 
 def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: Model, settings: Settings) -> Briefing:
@@ -33,9 +34,13 @@ def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: M
         found = passages(recall_for(turn, view, count=24, least=0), turn, view, 450)[:CANDIDATES]
         found = closest_first(resolved(replace(turn, text=question)), found, embed)
         memories = [p for p in found if p.closeness >= LEAST_CLOSENESS or p.relevance >= LEAST_RELEVANCE][:5]
+    elif model.embedded:  # It works whatever it is shown into its reply, so it is shown little.
+        hits = [hit for hit in recall_for(turn, view, least=SURE_RELEVANCE) if hit.item.author != "bot"]
+        memories = [Passage([hit.item], hit.item, hit.relevance) for hit in hits[:1]]
     else:
-        memories = passages(recall_for(turn, view), turn, view, 200)[: 2 if model.embedded else 5]
-    samples = view.samples(turn.text, 2 if model.embedded else 5) or _stock_samples(known.name, profile)
+        memories = passages(recall_for(turn, view), turn, view, 250)[:5]
+    samples = view.samples(turn.text, 5)
+    samples = alike(turn.text, samples, embed)[:2] if model.embedded else samples or _stock_samples(known.name, profile)
     briefing = replace(known, question=question, memories=memories, samples=samples)
     return fit(briefing, partial(write, small=model.embedded), model, settings.window_tokens, ANSWER_TOKENS)
 

@@ -12,8 +12,9 @@ class Passage:
     """A recalled item with the neighbouring messages that make sense of it, in order."""
 
     items: Sequence[Item]
+    best: Item
     relevance: float
-    """Recall's own, for the item."""
+    """Recall's own, for the best item."""
     closeness: float = 0
     """The cosine between a question and the whole passage."""
 

@@ -62,7 +62,9 @@ def _clipped(briefing: Briefing, length: int, item_length: int) -> Briefing:
     return replace(
         briefing,
         card=_clip(briefing.card, length),
-        memories=[replace(passage, items=items(passage.items)) for passage in briefing.memories],
+        memories=[
+            replace(passage, items=items(passage.items), best=items([passage.best])[0]) for passage in briefing.memories
+        ],
         samples=exchanges(briefing.samples),
         perceived=[_clip(note, length) for note in briefing.perceived],
         findings=[_clip(finding, length) for finding in briefing.findings],

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from memory import Hit, Item, View
+from memory import Exchange, Hit, Item, View
 from persona.errors import ModelError
 from persona.prompt.briefing import Passage
 from persona.turn import Turn
@@ -14,6 +14,7 @@ from persona.turn import Turn
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 SAME_CONVERSATION_SECONDS = 3 * 3600
+LEAST_LIKENESS = 0.4
 
 
 def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[Passage]:
@@ -36,18 +37,30 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
                 first, last = near.index(wider[0]), near.index(wider[-1])
         items = near[first : last + 1]
         covered.update(item.ref for item in items[1:-1] or items)
-        found.append(Passage(items, hit.relevance))
+        found.append(Passage(items, hit.item, hit.relevance))
     return found
 
 
 def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:
-    try:
-        vectors = embed([question, *(" ".join(item.text for item in passage.items)[:600] for passage in found)])
-        cosines = vectors[1:] @ vectors[0]
-    except ModelError:  # Recall has already told the owner that it goes by keyword alone.
-        cosines = np.array([passage.relevance for passage in found])
-    scored = [replace(passage, closeness=float(cosine)) for passage, cosine in zip(found, cosines, strict=True)]
+    cosines = _cosines(question, [passage.items for passage in found], embed) or [p.relevance for p in found]
+    scored = [replace(passage, closeness=cosine) for passage, cosine in zip(found, cosines, strict=True)]
     return sorted(scored, key=lambda passage: -passage.closeness - passage.relevance / 5)
+
+
+def alike(text: str, samples: Sequence[Exchange], embed: Embed) -> list[Exchange]:
+    """The short samples that answer much the same thing as `text`."""
+    short = [sample for sample in samples if sum(len(item.text) for item in (*sample.turn, *sample.reply)) < 300]
+    cosines = _cosines(text, [sample.turn for sample in short], embed)
+    return [sample for sample, cosine in zip(short, cosines, strict=False) if cosine >= LEAST_LIKENESS]
+
+
+def _cosines(text: str, runs: Sequence[Sequence[Item]], embed: Embed) -> list[float]:
+    """Empty where the embedder cannot be had. Recall has then told the owner that it goes by keyword alone."""
+    try:
+        vectors = embed([text[:600], *(" ".join(item.text for item in run)[:600] for run in runs)])
+    except ModelError:
+        return []
+    return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
 
 
 def _adjoins(neighbour: Item, item: Item) -> bool:

@@ -4,13 +4,15 @@ What stays the same from turn to turn comes first, so that a model can reuse wha
 """
 
 import re
+import tomllib
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 
 from memory import Item
 from persona.models.protocols import Message
 from persona.prompt.briefing import Briefing, Passage
-from persona.resources import render
+from persona.resources import read, render
 
 
 def write(briefing: Briefing, *, small: bool) -> list[Message]:
@@ -27,14 +29,20 @@ def write(briefing: Briefing, *, small: bool) -> list[Message]:
     )
     group = bool(turn.overheard) or len({turn.sender, *(i.sender for each in turn.window for i in each.turn)}) > 1
     messages = [Message("system", system)]
+    samples = [(_joined(sample.turn), _joined(sample.reply)) for sample in briefing.samples]
+    # A small model recites notes and tags, so it is shown its samples as earlier turns of the chat.
+    pairs = [*_examples(), *reversed(samples)] if small else []
     for exchange in turn.window:
         heard = "\n".join(_spoken(item, name) if group else _text(item.text) for item in exchange.turn)
-        messages += [Message("user", heard), Message("assistant", "\n".join(item.text for item in exchange.reply))]
+        pairs.append((heard, _joined(exchange.reply) if small else "\n".join(item.text for item in exchange.reply)))
+    for heard, answered in pairs:
+        messages += [Message("user", heard), Message("assistant", answered)]
+    memories = sorted(briefing.memories, key=lambda passage: passage.best.order)
     last = render(
-        "prompts/reply_turn.txt",
+        "prompts/reply_turn_small.txt" if small else "prompts/reply_turn.txt",
         name=name,
-        samples=[{"turn": _joined(sample.turn), "reply": _joined(sample.reply)} for sample in briefing.samples],
-        memories=[dated(passage, name) for passage in sorted(briefing.memories, key=lambda p: p.items[0].order)],
+        samples=samples,
+        memories=[_recollection(passage.best) if small else dated(passage, name) for passage in memories],
         findings=[_line(finding) for finding in briefing.findings],
         overheard=[_spoken(item, name) for item in turn.overheard],
         quoted=_line(turn.quoted),
@@ -43,10 +51,24 @@ def write(briefing: Briefing, *, small: bool) -> list[Message]:
     return _alternating([*messages, Message("user", last)])
 
 
+@cache
+def _examples() -> list[tuple[str, str]]:
+    return [(heard, answer) for heard, answer in tomllib.loads(read("prompts/reply_examples.toml"))["examples"]]
+
+
+def _recollection(item: Item) -> dict[str, str]:
+    who = "You" if item.author == "owner" else _line(item.sender) if item.kind == "message" else "A note"
+    return {"who": who, "date": f"{item.time:%d %B %Y}" if item.time else "", "text": _line(item.text)}
+
+
 def dated(passage: Passage, name: str) -> str:
     """A passage as a transcript under its date."""
-    date = [f"[{time:%d %B %Y}]"] if (time := passage.items[0].time) else []
-    return "\n".join([*date, *(_spoken(item, name) for item in passage.items)])
+    time = passage.items[0].time
+    return (f"[{time:%d %B %Y}]\n" if time else "") + transcript(passage, name)
+
+
+def transcript(passage: Passage, name: str) -> str:
+    return "\n".join(_spoken(item, name) for item in passage.items)
 
 
 def _spoken(item: Item, name: str) -> str:
@@ -67,7 +89,9 @@ def _line(text: str) -> str:
 
 
 def _joined(items: Sequence[Item]) -> str:
-    return " / ".join(_line(item.text) for item in items)
+    """A burst of texts as one, with a stop where a bubble ended without any."""
+    texts = [_line(item.text) for item in items]
+    return " ".join([*(text + "." * text[-1:].isalnum() for text in texts[:-1]), *texts[-1:]])
 
 
 def _alternating(messages: Sequence[Message]) -> list[Message]:

@@ -29,7 +29,7 @@ class Access:
             warning = "The one-time code was posted in a group, so it is void: restart `persona serve` for a new one."
             desk.post.warn("code", warning)
             return True
-        if desk.owner_of(platform):
+        if desk.owner_of(platform) not in (None, message.sender.id):
             return False
         claim.recognise(desk.memory, platform, message.sender.id)
         if door := desk.doors.find(platform, message.sender.id):
@@ -57,7 +57,7 @@ class Access:
         if history := desk.directory.history_of(door.chat):
             lines.append(f"This account has the history of {history}.")
         if likely := likely_pair(desk.memory, door.chat):
-            buttons.append(Button(excerpt(f"Allow as {likely.name}", 60), f"pair:{door.id}:{likely.id}"))
+            buttons.append(Button(excerpt(f"Allow as {likely.name}", 60), f"admit:{door.id}:{likely.id}"))
             lines.append(f"It may be {label(likely)}, but only the name matches, and anyone can choose a name.")
             lines.append((GROUP_WARNING if where else "Pairing shares the history of {}.").format(likely.name))
         desk.tell(platform, "\n".join(lines), *buttons)

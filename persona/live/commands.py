@@ -66,10 +66,10 @@ class Commands:
                 return access.allow(desk, desk.directory.find(f"#{number}"))
             case "block":
                 return access.block(desk, desk.directory.find(f"#{number}"))
-            case "pair":
+            case "pair" | "admit":
                 door = desk.directory.find(f"#{number}")
                 paired = desk.directory.pair(door.chat, desk.directory.find_imported(f"#{other}"))
-                return f"{paired} {access.allow(desk, door)}" if door.access == "asked" else paired
+                return f"{paired} {access.allow(desk, door)}" if action == "admit" else paired
             case "send":
                 holding.send(desk, platform, number)
             case "discard":
@@ -94,6 +94,7 @@ class Commands:
             return True
         if name == "start" and door.chat.kind == "direct" and desk.is_open(door):
             self._notify(door, introduction(desk.persona.name, []))
+            desk.doors.introduce(door, message.sender.id)
             return True
         return name in ORDERS
 

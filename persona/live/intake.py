@@ -62,7 +62,7 @@ class Intake:
         for item in desk.read(desk.inbox.find(platform, door.id, [message.id])):
             if (text := _text_of(message)) and item.text != mask(text):
                 for held in desk.held.in_chat(door.id):
-                    if item.ref in held.draft.turn:
+                    if item.ref in held.draft.turn and self._rate.allows((platform, message.sender.id), desk.clock()):
                         desk.held.remove(held.id)
                         desk.inbox.queue_again(held.draft.turn)
                 desk.memory.revise(item.ref, text)

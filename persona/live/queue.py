@@ -4,15 +4,17 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
-from persona.errors import ModelError
+from persona.errors import ModelError, PersonaError
 from persona.live.desk import Desk
 from persona.live.limits import BudgetSpent
 from persona.live.replying import Answer
 from persona.live.turns import next_job
+from persona.turn import Reply
 
 LONGEST_BURST = 10
 """In silences: someone who never stops typing is answered all the same."""
 MOST_STALE = 2
+HOPELESSLY_STALE = 6
 MODEL_ATTEMPTS = 3
 
 
@@ -59,7 +61,7 @@ class Queue:
                     if failures < MODEL_ATTEMPTS:
                         await desk.wait(desk.settings.retry_seconds * failures)
                         continue
-                settled = await (answer.give_up(reply) if isinstance(reply, BaseException) else answer.settle(reply))
+                settled = await _conclude(answer, reply, stale)
                 stale, failures = 0 if settled else stale + 1, 0
         finally:
             del self._lines[chat_id]
@@ -71,3 +73,15 @@ class Queue:
             if left <= 0:
                 return
             await self._desk.wait(left)
+
+
+async def _conclude(answer: Answer, reply: Reply | BaseException, stale: int) -> bool:
+    """A turn that cannot be settled goes to the owner, since trying forever would spend tokens forever."""
+    if isinstance(reply, BaseException):
+        return await answer.give_up(reply)
+    if stale >= HOPELESSLY_STALE:
+        return await answer.give_up(PersonaError("The conversation kept changing while I wrote."))
+    try:
+        return await answer.settle(reply)
+    except Exception as error:
+        return await answer.give_up(error)

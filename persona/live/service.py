@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from persona.errors import PersonaError
@@ -37,7 +38,8 @@ class Service:
         self._commands = Commands(desk)
         self._intake = Intake(desk, self._commands)
         self._queue = Queue(desk)
-        self._one_at_a_time = asyncio.Lock()
+        # One thread of its own keeps events in order, and storing one never waits behind another chat's recall.
+        self._doorman = ThreadPoolExecutor(1)
         self._offline_since = dict.fromkeys(desk.channels, time.monotonic())
         self._given_up: set[str] = set()
         self._each_minute = Rate(1, 60)
@@ -60,6 +62,7 @@ class Service:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.to_thread(self._doorman.shutdown)
             await desk.post.finish(GRACE_SECONDS)
             await asyncio.to_thread(desk.wipe)
             await asyncio.gather(*(channel.close() for channel in desk.channels.values()), return_exceptions=True)
@@ -68,15 +71,16 @@ class Service:
         self.desk.stopping.set()
 
     async def receive(self, platform: str, event: Event) -> bool:
-        async with self._one_at_a_time:
-            try:
-                counted, chat_id = await asyncio.to_thread(self._take, platform, event)
-            except Exception as error:
-                log.exception("An event from %s could not be handled.", platform)
-                self.desk.post.warn("intake", "I could not handle a message: the log of `serve` has the cause.")
-                if isinstance(error, sqlite3.OperationalError | OSError):
-                    raise  # Left unacknowledged, it comes again when the disk has recovered.
-                return False
+        try:
+            counted, chat_id = await asyncio.get_running_loop().run_in_executor(
+                self._doorman, self._take, platform, event
+            )
+        except Exception as error:
+            log.exception("An event from %s could not be handled.", platform)
+            self.desk.post.warn("intake", "I could not handle a message: the log of `serve` has the cause.")
+            if isinstance(error, sqlite3.OperationalError | OSError):
+                raise  # Left unacknowledged, it comes again when the disk has recovered.
+            return False
         if chat_id:
             self._queue.stir(chat_id)
         return counted

@@ -57,7 +57,7 @@ def next_job(desk: Desk, chat_id: int) -> Job | None:
     turn = Turn(
         "\n".join(item.text for item in items),
         items[-1].sender,
-        desk.now(),
+        items[-1].time or desk.now(),
         window,
         overheard=view.get(desk.inbox.unanswered(chat_id, MOST_OVERHEARD)),
         quoted="\n".join(dict.fromkeys(filter(None, (message.extras.get("quoted") for message in waiting)))),

@@ -1,11 +1,23 @@
 import ssl
+import zlib
 
+import numpy as np
 import pytest
 
 from memory import Memory
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.telegram import FakeTelegram
 from tests.persona.live.stage import GROUPS, Stage
+
+
+class KeywordMemory(Memory):
+    """Loads no model and no index: texts are as close as the words that they share."""
+
+    def embed(self, texts):
+        vectors = np.full((len(texts), 256), 1e-6)
+        for vector, text in zip(vectors, texts, strict=True):
+            vector[[zlib.crc32(word) % 256 for word in text.lower().encode().split()]] = 1
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 @pytest.fixture
@@ -37,7 +49,7 @@ async def stage(home, platforms, monkeypatch):
     async def never_reflect(_):
         pass
 
-    monkeypatch.setattr("persona.persona.open_memory", lambda folder, *_: Memory(folder))
+    monkeypatch.setattr("persona.persona.open_memory", lambda folder, *_: KeywordMemory(folder))
     monkeypatch.setattr("persona.live.service.keep_reflecting", never_reflect)
     stage = Stage(home, *platforms)
     yield stage

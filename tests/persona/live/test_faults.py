@@ -4,6 +4,7 @@ import sqlite3
 import pytest
 
 from persona.errors import ModelError, PersonaError
+from persona.turn import Reply, Trace
 from tests.fakes.model import ScriptedModel
 from tests.persona.live.stage import ANA, BEN, OWNER, only, until, wordy
 
@@ -140,3 +141,24 @@ async def test_stopping_finishes_what_is_in_flight(stage):
     await until(stage.stored)
     await stage.stop()
     assert stage.fake.texts(ANA) == ["amber"]
+
+
+@only("telegram")
+async def test_a_platform_that_is_down_at_the_start_is_tried_again(stage):
+    stage.fake.down = True
+    await stage.start(online=0)
+    await asyncio.sleep(0.1)
+    stage.fake.down = False
+    assert await stage.ask(ANA, "hello") == "amber"
+
+
+@only("telegram")
+async def test_a_reply_that_never_becomes_sendable_goes_to_the_owner(stage):
+    await stage.start()
+
+    async def cite_what_is_gone(turn, view):
+        return Reply(["leak"], Trace(), sources=[10**6])
+
+    stage.persona.compose = cite_what_is_gone
+    assert "passed it on" in await stage.ask(ANA, "hello")
+    assert "kept changing" in (await stage.next(OWNER)).text

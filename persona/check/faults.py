@@ -10,7 +10,7 @@ from persona.check.phrases import matches, plain, sentences
 from persona.models.protocols import Completion
 
 SAME = 0.85
-"""Two texts whose words are this alike are one said twice."""
+"""Two texts whose letters are this alike are one said twice."""
 _NOT_SPEECH = re.compile(r"\*[a-z]+s\b[^*\n]{0,30}\*|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
 _PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?(memories|samples|found)")
 
@@ -56,8 +56,8 @@ def trim(
 
 
 def alike(one: str, other: str) -> bool:
-    words, others = (re.findall(r"\w+", plain(text)) for text in (one, other))
-    return bool(words) and SequenceMatcher(None, words, others).ratio() >= SAME
+    letters, others = (re.sub(r"\W", "", plain(text)) for text in (one, other))
+    return bool(letters) and SequenceMatcher(None, letters, others).ratio() >= SAME
 
 
 def _own_words(text: str, names: Sequence[str]) -> str:

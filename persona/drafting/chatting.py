@@ -36,6 +36,8 @@ async def chat(briefing: Briefing, profile: Profile, model: Model, rng: Random, 
         trace.tokens += completion.tokens
         silent &= not completion.text.strip()
         toned = replace(completion, text=await retone(completion.text, profile, model, trace))
+        if briefing.question and temperature == TEMPERATURES[-1]:
+            recent = []  # Asked the same thing again, the same answer beats none.
         checked = trim(toned, [briefing.name, turn.sender], said, recent, known if small else None)
         faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
         trace.steps.append(Step("draft", completion.text + faults))

@@ -11,6 +11,7 @@ from typing import Any
 
 from persona.check.faults import trim
 from persona.check.grounding import new_words
+from persona.drafting.evidence import evidence
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
@@ -66,15 +67,19 @@ async def answer(briefing: Briefing, passage: Passage, model: Model, trace: Trac
         )
         messages += [Message("user", asked), Message("assistant", example["answer"])]
     messages.append(Message("user", prompts["ask"].format(passage=text, question=question, name=name)))
-    telling = new_words(" ".join(item.text for item in passage.items), [question, name])
+    stated = evidence(briefing, passage)
+    telling = new_words(stated, [question, name])
     favour = [*telling, *map(str.title, telling)]
     completion = await model.complete(Request(messages, 40, temperature=0, stop=["\n"], favour=favour))
     trace.tokens += completion.tokens
     checked = trim(completion, [name, briefing.turn.sender], [question], [])
     faults = list(checked.faults)
-    if invented := new_words(checked.text, [text, question]):
+    is_open = _OPEN_QUESTION.search(question)
+    # "Yes, I have a dog" takes its words from the question, so there they are no proof.
+    backing = [stated, text.partition("]")[0] if _WHEN.search(question) and passage.best.time else ""]
+    if invented := new_words(checked.text, [*backing, question] if is_open else backing):
         faults.append(f"no memory has {', '.join(invented)}")
-    elif _OPEN_QUESTION.search(question) and not new_words(checked.text, [question]):
+    elif is_open and not new_words(checked.text, [question]):
         faults.append("only repeats the question")
     trace.steps.append(Step("draft", f"{completion.text}" + (f" ({'; '.join(faults)})" if faults else "")))
     return checked.text if len(faults) == len(checked.faults) else ""

@@ -10,7 +10,7 @@ from persona.check.questions import about_life
 from persona.models.protocols import Model
 from persona.prompt.briefing import Briefing, Passage
 from persona.prompt.fitting import fit
-from persona.prompt.gathering import Embed, alike, closest_first, passages
+from persona.prompt.gathering import Embed, alike, at_hand, closest_first, passages
 from persona.prompt.writing import write
 from persona.recall import LEAST_RELEVANCE, recall_for, resolved
 from persona.resources import read
@@ -32,7 +32,9 @@ def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: M
     if question := about_life(known.said):
         # The answer often shares no word with the question, so weak hits get a second look, as whole passages.
         found = passages(recall_for(turn, view, count=24, least=0), turn, view, 450)[:CANDIDATES]
-        found = closest_first(resolved(replace(turn, text=question)), found, embed)
+        question = resolved(replace(turn, text=question))
+        # The embedded model answers from passages alone, so what is at hand must be among them.
+        found = closest_first(question, found + at_hand(known) * model.embedded, embed)
         memories = [p for p in found if p.closeness >= LEAST_CLOSENESS or p.relevance >= LEAST_RELEVANCE][:5]
     elif model.embedded:  # It works whatever it is shown into its reply, so it is shown little.
         hits = [hit for hit in recall_for(turn, view, least=SURE_RELEVANCE) if hit.item.author != "bot"]

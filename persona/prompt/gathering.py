@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import Exchange, Hit, Item, View
+from memory.ranking import asking
+from persona.check.phrases import sentences
 from persona.errors import ModelError
-from persona.prompt.briefing import Passage
-from persona.turn import Turn
+from persona.prompt.briefing import Briefing, Passage
+from persona.turn import Turn, unstored
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
@@ -39,6 +41,15 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
         covered.update(item.ref for item in items[1:-1] or items)
         found.append(Passage(items, hit.item, hit.relevance))
     return found
+
+
+def at_hand(briefing: Briefing) -> list[Passage]:
+    """What is known without recalling it: the card, the status, and what this conversation has told."""
+    turn = briefing.turn
+    told = [item for exchange in turn.window for item in exchange.turn if asking(item.text) < 0.5]
+    told += [*turn.overheard, *(unstored(turn.sender, "contact", note) for note in briefing.perceived)]
+    own = [*sentences(briefing.card)[:30], *filter(None, [turn.status and f"Right now I am {turn.status}"])]
+    return [Passage([item], item, 0) for item in (*told, *(unstored(briefing.name, "owner", text) for text in own))]
 
 
 def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:

@@ -1,0 +1,31 @@
+"""Which words of a passage may answer a question: a small model mixes up who said what about whom."""
+
+import re
+
+from memory import Item
+from memory.ranking import asking
+from persona.check.phrases import plain, sentences
+from persona.prompt import Briefing, Passage
+
+_FIRST_PERSON = re.compile(r"\b(i|im|ive|id|ill|my|me|mine)\b")
+_SECOND_PERSON = re.compile(r"\b(you|your|youre|youve|u|ur)\b")
+
+
+def evidence(briefing: Briefing, passage: Passage) -> str:
+    """Its statements, without those that are about someone other than whom the question asks after."""
+    question = plain(briefing.question)
+
+    def asked_after(item: Item) -> bool:
+        if item.kind != "message" or plain(item.sender).partition(" ")[0] in re.findall(r"\w+", question):
+            return True
+        return item.sender == briefing.turn.sender and bool(_FIRST_PERSON.search(question))
+
+    def counts(sentence: str, item: Item) -> bool:
+        own, other = (bool(person.search(plain(sentence))) for person in (_FIRST_PERSON, _SECOND_PERSON))
+        if asking(sentence) > 0.5:
+            return False
+        if item.author == "owner":
+            return own or not other or not _SECOND_PERSON.search(question)
+        return other or not own or asked_after(item)
+
+    return "\n".join(part for item in passage.items for part in sentences(item.text) if counts(part, item))

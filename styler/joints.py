@@ -6,6 +6,8 @@ from styler.lexicon import listed
 from styler.text import DASHES, Clause, Word
 
 LONGEST_CLAUSE = 200
+LONGEST_SENTENCE = 20
+"""In words and in clauses: how far to look, so that an endless sentence costs no more than a long one."""
 
 
 def divide(clause: Clause) -> Iterator[Clause]:
@@ -23,7 +25,7 @@ def divide(clause: Clause) -> Iterator[Clause]:
     for index in range(3, min(bracket, LONGEST_CLAUSE)):
         key, after = clause.key(index), clause.key(index + 1)
         # "I won't come if it rains" must not be sent as "I won't come".
-        negated = any(_negates(word) for word in clause.words[start:index])
+        negated = any(negates(word) for word in clause.words[start:index])
         starts = (key in listed("linking") and _is_subject(after)) or key in ("but", "especially", "which")
         goes_on = key == "and" and (
             after in listed("verbs", "participles", "determiners") or after.endswith(("ed", "ing"))
@@ -43,7 +45,7 @@ def ease(clauses: list[Clause], index: int) -> float:
     if not (following.size and last.words):
         return 0
     if "\n" in following.words[0].gap:
-        return 1
+        return 0 if is_list_item(following) else 1
     if last.ends_sentence:
         return 0 if last.faces and not last.mark and following.words[0].text.islower() else 1
     if last.mark in DASHES or last.mark == ";":
@@ -52,12 +54,15 @@ def ease(clauses: list[Clause], index: int) -> float:
     if is_reaction(clauses, index - 1):
         return 0 if following.size < 2 or following.words[0].name else 0.7
     start = index - 1
-    while start and not clauses[start - 1].ends_sentence and not is_reaction(clauses, start - 1):
+    while (
+        start > max(0, index - LONGEST_SENTENCE)
+        and not clauses[start - 1].ends_sentence
+        and not is_reaction(clauses, start - 1)
+    ):
         start -= 1
-    end = next((at for at in range(index, len(clauses)) if clauses[at].ends_sentence), len(clauses) - 1)
     # Half of a question would read as a statement, and "if it rains" is no message.
     asks_anew = last.mark and following.key(0) in listed("question_words", "auxiliaries") and following.size > 2
-    if (clauses[end].asks and not asks_anew) or clauses[start].key(0) in listed("leading") or following.size < 2:
+    if (_asks(clauses, index) and not asks_anew) or _leads(clauses[start]) or following.size < 2:
         return 0
     if sum(clause.size for clause in clauses[start:index]) < 3 or not (last.words[-1].key or following.words[0].key):
         return 0
@@ -74,18 +79,20 @@ def is_reaction(clauses: list[Clause], index: int) -> bool:
     return _reacts(clause) and clause.size < 3 and not clause.asks and not clause.faces
 
 
-def can_run_on(clauses: list[Clause], index: int) -> bool:
-    """Whether a sentence still reads right with no stop between it and the next."""
+def can_run_on(clauses: list[Clause], index: int, *, carelessly: bool) -> bool:
+    """Whether a sentence reads right with no stop before the next. A careful writer lets only a reaction run on."""
     clause, following = clauses[index], clauses[index + 1]
     if clause.asks or clause.faces or not following.words or "\n" in following.words[0].gap:
         return False
-    if is_reaction(clauses, index):
-        return True
+    if (reacts := is_reaction(clauses, index)) or not carelessly:
+        return reacts
     last = clause.words[-1]
     # "I know. You left" is not "I know you left".
-    open_ended = not last.key or _negates(last) or last.key in listed("verbs", "auxiliaries", "participles", "adverbs")
-    asks = next((later.asks for later in clauses[index + 1 :] if later.ends_sentence), False)
-    return not (open_ended or asks) and (_is_subject(following.key(0)) or following.key(0) in listed("linking"))
+    open_ended = not last.key or negates(last) or last.key in listed("verbs", "auxiliaries", "participles", "adverbs")
+    if open_ended or _asks(clauses, index + 1):
+        return False
+    anew = _is_subject(following.key(0)) and not _is_subject(last.key) and clause.size < 8
+    return anew or following.key(0) in listed("linking")
 
 
 def is_opener(word: Word) -> bool:
@@ -106,6 +113,21 @@ def part_opener(clauses: list[Clause]) -> bool:
     return False
 
 
+def is_list_item(clause: Clause) -> bool:
+    first = clause.words[0].text if clause.words else ""
+    return first in ("-", "*", "•") or (first[:-1].isdigit() and first[-1] in ".)")
+
+
+def _asks(clauses: list[Clause], index: int) -> bool:
+    """The sentence that this clause is part of ends as a question."""
+    return next((clause.asks for clause in clauses[index : index + LONGEST_SENTENCE] if clause.ends_sentence), False)
+
+
+def _leads(clause: Clause) -> bool:
+    first = clause.key(0)
+    return first in listed("leading") or first.endswith("ing") or (first, clause.key(1)) == ("thanks", "to")
+
+
 def _reacts(clause: Clause) -> bool:
     return bool(clause.words) and is_opener(clause.words[0]) and clause.key(0) not in ("plus", "also")
 
@@ -114,5 +136,5 @@ def _is_subject(key: str) -> bool:
     return key.split("'")[0] in listed("subjects") or key in ("im", "ive", "its", "thats", "youre", "theyre", "lets")
 
 
-def _negates(word: Word) -> bool:
-    return word.key in ("not", "no", "never", "dont", "cant", "wont", "didnt", "cannot") or word.key.endswith("n't")
+def negates(word: Word) -> bool:
+    return word.key in listed("negations") or word.key.endswith("n't")

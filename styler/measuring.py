@@ -17,6 +17,8 @@ HALF_WEIGHT_SECONDS = 365 * 86_400
 CONTACT_PULL = 12.0
 """A contact's habit counts as having this many more observations, spread as the owner's are overall."""
 
+_OBSERVERS = (*(habit.measure for habit in HABITS), register.measure)
+
 Tally = dict[str, dict[str, float]]
 
 
@@ -39,8 +41,8 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
             weight = fade(age) / (1 + len(sizes) / HALF_WEIGHT_MESSAGES) if recent_first else 1
             weights[index], sizes[index] = weight, message.size
             seen["english", yes(message.english)] += weight * bool(message.size)
-            for habit in (*HABITS, register):
-                for observation in habit.measure(message):
+            for observe in _OBSERVERS:
+                for observation in observe(message):
                     seen[observation] += weight
     for index, observation in pace.measure(sent, sizes):
         seen[observation] += weights[index]

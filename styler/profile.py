@@ -62,6 +62,11 @@ class Profile:
         """The usual length of a whole reply, which may be several messages."""
         return max(1, round(self.quantile("words.reply", 0.5) or self.quantile("words", 0.5, otherwise=12)))
 
+    @property
+    def sends_several(self) -> bool:
+        """The owner is not known to keep every reply to one message."""
+        return self.rate("burst", "1") < 0.98
+
     def pause(self, bubble: str, rng: Random) -> float:
         """The seconds that the owner would take to type this, cut short where nobody would wait."""
         # The gap between two messages includes thinking, so the quicker ones are nearer to the speed of typing.

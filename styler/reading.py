@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from styler.feeling import feeling_of
+from styler.feeling import feeling_of, kind_of
 from styler.lexicon import listed
 from styler.text import Clause, Message, Word, is_unspaced
 
@@ -40,6 +40,7 @@ _LAUGH = re.compile(
     r"(?:a|b|bw|mw|mu)?(?:h+a+){2,}h*|hah|heh|(?:he+){2,}h?|(?:hi){2,}|l+o+l+(?:ol)*[sz]?|lmf?a+o+|rofl|lel|lawl|kek"
     r"|a?(?:ja){2,}j?|(?:je){2,}|k{4,}|(?:rs){2,}|mdr+|ptdr+|(?:wk){2,}w?|а?(?:ха){2,}х?|ه{3,}|[ㅋㅎ]{2,}|哈{2,}|笑"
 )
+_TITLES = ("Dr.", "Mr.", "Mrs.", "Ms.", "St.", "Prof.")
 _NARROW = str.maketrans("，。？！；～", ",.?!;~")
 _SUFFIX = re.compile(r"...(?:ing|ly|ed|tion|ness|ment|ful|ous|ive|ity)s?$|'")
 
@@ -74,6 +75,7 @@ def read(text: str, *, english: bool = True) -> Message:
 def read_draft(text: str, *, english: bool) -> Message:
     """As `read`, and also mark the names, and protect the words that belong to a number."""
     message = read(text, english=english)
+    _spell_pictures(message.clauses)
     for sentence in message.sentences():
         for clause in sentence:
             after_number = False
@@ -86,8 +88,19 @@ def read_draft(text: str, *, english: bool) -> Message:
                 if letter or (after_number and (word.name or word.key in ("am", "pm") or word.text.isupper())):
                     word.key = word.key if word.key == "i" else ""
                 else:
-                    after_number = word.text[0].isdigit()
+                    after_number = word.text[0].isdigit() or word.text in _TITLES
     return message
+
+
+def _spell_pictures(clauses: list[Clause]) -> None:
+    """An emoji that stands for a word, as in "I ❤️ it", becomes one. A laughing one never does."""
+    for index in reversed(range(len(clauses))):
+        clause = clauses[index]
+        needed = clause.key(len(clause.words) - 1) in ("i", "we", "a", "an", "the", "my", "your", "some", "for", "of")
+        if needed and clause.faces and not clause.mark and "laughing" not in map(kind_of, clause.faces):
+            rest = clauses.pop(index + 1) if index + 1 < len(clauses) else Clause()
+            rest.words[:0] = [*clause.words, Word(" ".join(clause.faces), "", clause.face_gap)]
+            clauses[index] = rest
 
 
 @lru_cache(maxsize=50_000)

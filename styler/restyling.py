@@ -10,6 +10,9 @@ from styler.profile import Profile
 from styler.reading import read, read_draft
 from styler.text import Draft
 
+LONGEST_DRAFT = 20_000
+"""In characters. A longer text is a document, and is left as it is."""
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -29,13 +32,17 @@ class Styled:
 def restyle(text: str, profile: Profile, rng: Random, *, answering: str = "") -> Styled:
     """Rewrite `text` with the owner's habits. If it is `answering` bad news, nothing in it laughs."""
     text = text.strip()
+    if len(text) > LONGEST_DRAFT:
+        return Styled([text], [])
     message = read_draft(text, english=profile.rate("english") >= 0.5)
     if not any(clause.faces or any(word.key for word in clause.words) for clause in message.clauses):
         return Styled([text] if text else [], [])
     asked = read(answering[-2000:])
     feelings = {message.feeling, asked.feeling}
     low = any(kind_of(face) == "sad" for clause in (*message.clauses, *asked.clauses) for face in clause.faces)
-    draft = Draft([message], grave="grave" in feelings, sombre=low or not feelings <= {"glad", "plain"})
+    draft = Draft(
+        [message], grave="grave" in feelings, sombre=low or not feelings <= {"glad", "plain"}, care=rng.random()
+    )
     edits = []
     for habit in HABITS:
         habit.apply(draft, profile, rng)

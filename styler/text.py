@@ -26,6 +26,11 @@ class Word:
     """Its capital is its own, not the sentence's."""
     laugh: bool = False
 
+    @property
+    def can_be_followed(self) -> bool:
+        """Nothing is added after code, or after a colon that leads to something."""
+        return bool(self.key) or not self.text.endswith(("```", ":", ";", "{", "}"))
+
     def respell(self, key: str) -> None:
         """Become another word, keeping a first capital."""
         capital = self.text[:1].isupper() and (self.key[:2] not in ("i", "i'") or key[0] == "i")
@@ -84,6 +89,8 @@ class Message:
     """Its words and their length, as counted when it was read or split off."""
     follows: bool | None = None
     """It is not the first of its burst. None where bursts cannot be told."""
+    midway: bool = False
+    """It goes on with a sentence that the bubble before it began."""
     wide: bool = False
     """Its marks are the full-width ones of Chinese and Japanese."""
 
@@ -133,6 +140,8 @@ class Draft:
     """It tells or answers bad news."""
     sombre: bool
     """It is grave, or some part of it or of what it answers is low."""
+    care: float
+    """One throw from 0 to 1 for the whole reply, so that capitals and apostrophes come and go together."""
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.bubbles))

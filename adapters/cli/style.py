@@ -93,8 +93,10 @@ def restyle(
     import styler
     from adapters.console.screen import printable
     from adapters.profile import show_edit
+    from persona.errors import PersonaError
     from persona.style.tone import misses, retone
     from persona.turn import Trace
+    from styler.restyling import LONGEST_DRAFT
 
     with open_persona(demo, model) as persona, asyncio.Runner() as runner:
         found = _profile(persona, persona.memory.people.find_contact(contact) if contact else None)
@@ -103,6 +105,8 @@ def restyle(
             note("Type a line to see it in your style. Ctrl-D ends.")
         for draft in sys.stdin if text is None else [text]:
             draft, trace = draft.strip(), Trace()
+            if len(draft) > LONGEST_DRAFT:
+                raise PersonaError(f"A text of over {LONGEST_DRAFT:,} characters is no message: restyle it in parts.")
             toned = (
                 draft
                 if no_model or not misses(draft, found)

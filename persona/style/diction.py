@@ -15,7 +15,7 @@ from persona.style.tallies import replace
 from styler.lexicon import table
 from styler.reading import read
 
-PASSAGES = 36
+PASSAGES = 24
 PASSAGE_LETTERS = 110
 RECENT_MESSAGES = 2000
 MOODS = 5

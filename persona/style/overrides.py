@@ -83,7 +83,7 @@ def _choices() -> dict[str, Any]:
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`capitals.first = 0` is a nested table to TOML, and one name to us."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         name = prefix + key
         nested = isinstance(value, dict) and any(f"{name}.{inner}" in _choices() for inner in value)

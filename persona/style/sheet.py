@@ -10,6 +10,8 @@ from styler.feeling import kind_of
 from styler.habits import contractions, spelling
 from styler.lexicon import table
 
+Kind = Literal["rate", "split", "words", "spread", "figure", "spelling"]
+
 FEW_MESSAGES = 50
 _WORD_BINS = (
     (2, "1-2"),
@@ -40,7 +42,7 @@ _USUAL = {"apostrophes": "straight", "spacing.after": "one", "tags": "none", "em
 class Reading:
     name: str
     label: str
-    kind: Literal["rate", "split", "words", "spread", "figure"]
+    kind: Kind
     shares: Mapping[str, float]
     """For a rate, the share of "yes". For a figure, the figure under the name of its unit."""
     overridden: bool = False
@@ -86,9 +88,7 @@ def _stands_out(profile: Profile, name: str) -> bool:
     return name.startswith("accents") or profile.rate(name, _USUAL.get(name, "no")) < 0.985
 
 
-def _shares(
-    profile: Profile, name: str, habit: Habit
-) -> tuple[Literal["rate", "split", "words", "spread", "figure"], Mapping[str, float]]:
+def _shares(profile: Profile, name: str, habit: Habit) -> tuple[Kind, Mapping[str, float]]:
     odds = profile.odds(name)
     if habit.takes == "rate":
         return "rate", {"yes": profile.rate(name)}
@@ -118,10 +118,18 @@ def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Readin
         habit: sum(w for form, w in profile.counts.get(habit, {}).items() if form != long)
         for habit, long in standard.items()
     }
+    if uses["spelling.okay"]:
+        uses["spelling.okay_inside"] = "spelling.okay_inside" in overridden
     for habit in sorted(uses, key=uses.__getitem__, reverse=True)[:10]:
         if (uses[habit] and profile.rate(habit, standard[habit]) < 0.85) or habit in overridden:
             label = standard[habit] if habit in spelling.groups() else habit.partition("/")[2]
-            yield Reading(habit, f"“{label}”" + " in a sentence" * habit.endswith("_inside"), "split", _top(profile.odds(habit), 4), habit in overridden)
+            yield Reading(
+                habit,
+                f"“{label}”" + " in a sentence" * habit.endswith("_inside"),
+                "spelling",
+                _top(profile.odds(habit), 3),
+                habit in overridden,
+            )
 
 
 def _emoji(profile: Profile) -> Iterator[Reading]:

@@ -35,7 +35,8 @@ def count(view: View, chat: int | None = None) -> dict[int, Tally]:
     share = _share([len(indexes) for indexes in own.values()])
     tallies = {}
     for key, indexes in own.items():
-        rows = chats[key][max(0, indexes[-share:][0] - 1) : indexes[-1] + 1] if indexes else []
+        start = indexes[-share - 1] + 1 if len(indexes) > share else 0
+        rows = chats[key][start : indexes[-1] + 1] if indexes else []
         sent = [
             Sent(item.text if mine else "", mine, item.time.timestamp() if item.time else None) for item, mine in rows
         ]

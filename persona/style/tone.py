@@ -7,14 +7,16 @@ from persona.models.protocols import Message, Model, Request
 from persona.resources import render
 from persona.turn import Step, Trace
 from styler import Profile
+from styler.joints import negates
 from styler.lexicon import listed, table
 from styler.reading import read_draft
+from styler.text import Word
 
 KEPT_SHARE = 0.6
 """A rewrite must keep this much of the draft's content words."""
 _TONE_WORDS = ("stiff", "gushing", "slangy", "intensifiers")
-LONGEST_DRAFT = 400
-"""In words. More than this is a document, not a reply."""
+MOST_WORDS = 400
+"""More than this is a document, not a reply."""
 
 
 def hint(profile: Profile) -> str:
@@ -29,7 +31,7 @@ def misses(draft: str, profile: Profile) -> list[str]:
         return []
     message = read_draft(draft, english=profile.rate("english") >= 0.5)
     keys = [word.key for word in message.words]
-    longest = profile.quantile("words.reply", 0.9) or 2 * profile.quantile("words", 0.9, otherwise=LONGEST_DRAFT)
+    longest = profile.quantile("words.reply", 0.9) or 2 * profile.quantile("words", 0.9, otherwise=MOST_WORDS)
     formal = profile.diction.get("formal", 0) + profile.diction.get("pedantic", 0)
 
     def strays(register: str) -> bool:
@@ -48,7 +50,7 @@ async def retone(draft: str, profile: Profile, model: Model, trace: Trace) -> st
     """The draft, rewritten if it misses the owner's tone and the rewrite says the same."""
     missed = misses(draft, profile)
     # Told to shorten or to calm a text, the embedded model changes what it says.
-    if not missed or model.embedded or len(draft.split()) > LONGEST_DRAFT:
+    if not missed or model.embedded or len(draft.split()) > MOST_WORDS:
         return draft
     instruction = render("prompts/tone_rewrite.txt", missed=missed, hint=hint(profile))
     request = Request(
@@ -83,7 +85,7 @@ def _fault(draft: str, rewrite: str) -> str:
                 named or text in listed("particulars") or (not word.key and any(map(str.isalnum, text)))
             ) and text not in there:
                 return f"it {verb} {word.text!r}"
-    old, new = (Counter(_sense(word.key) for word in words) for words in (before, after))
+    old, new = (Counter(_sense(word) for word in words) for words in (before, after))
     if old["not"] != new["not"]:
         return "it changed a negation"
     if ("?" in draft) != ("?" in rewrite):
@@ -92,9 +94,10 @@ def _fault(draft: str, rewrite: str) -> str:
     return "it left out too much" if len(content & new.keys()) < KEPT_SHARE * len(content) else ""
 
 
-def _sense(key: str) -> str:
+def _sense(word: Word) -> str:
     """The stem of a word that carries content, "not" for a negation, and nothing for the rest."""
-    if key in listed("negations") or key.endswith("n't"):
+    if negates(word):
         return "not"
+    key = word.key
     empty = len(key) < 3 or "'" in key or key in listed("english", "interjections") or key in listed(*_TONE_WORDS)
     return "" if empty else key.removesuffix("s")[:5]

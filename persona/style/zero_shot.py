@@ -54,7 +54,6 @@ class Entailment:
         self.scores = cache(self._scores)
         self._model = model.cuda() if torch.cuda.is_available() else _quantized(model)
 
-    @torch.inference_mode()
     def _scores(self, text: str, hypotheses: tuple[str, ...]) -> Any:
         """The log-odds that the text entails each hypothesis."""
         # A message may hold the model's own end-of-text mark, which must stay plain text.
@@ -62,7 +61,8 @@ class Entailment:
         batch = self._tokenizer(
             texts, list(hypotheses), return_tensors="pt", padding=True, truncation="only_first", max_length=128
         )
-        logits = self._model(**batch.to(self._model.device)).logits.cpu()
+        with torch.inference_mode():
+            logits = self._model(**batch.to(self._model.device)).logits.cpu()
         return logits[:, self._yes] - logits[:, self._no]
 
 

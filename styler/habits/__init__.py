@@ -37,9 +37,9 @@ class Habit(Protocol):
 # The order matters: words are settled before their lengths decide the bubbles, and marks before capitals.
 HABITS: tuple[Habit, ...] = (
     intensifiers,
-    subjects,
     spelling,
     contractions,
+    subjects,
     bubbles,
     dashes,
     laughter,

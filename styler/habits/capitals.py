@@ -45,9 +45,8 @@ def measure(message: Message) -> Iterator[Seen]:
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("capitals.first") and not profile.odds("shouting"):
         return
-    names = rng.random() < _names_rate(profile)
+    care, names = draft.care, draft.care < _names_rate(profile)
     for bubble in draft.bubbles:
-        care = rng.random()
         fit_to_shout = bubble.feeling == "glad" or profile.rate("shouting") > 0.5
         shouts = fit_to_shout and not draft.grave and profile.does(f"shouting/{bubble.band}", rng)
         for word, start in _positions(bubble):
@@ -94,7 +93,7 @@ def _positions(message: Message) -> Iterator[tuple[Word, str]]:
         for word in clause.words:
             if "\n" in word.gap:
                 start = start or "capitals.later/line"
-            if word.key:
+            if word.key and (start == "capitals.first" or word.key not in listed("kisses")):
                 yield word, start
             if word.text not in ("¿", "¡", "-", "*", "•"):
                 start = ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
-from styler.joints import is_opener, part_opener
+from styler.joints import is_opener, negates, part_opener
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, is_unspaced, yes
@@ -65,9 +65,8 @@ def _set(clause: Clause, following: Clause, comma: bool) -> None:
     last, first = clause.words[-1], following.words[0]
     # "No, thanks to you" and "room 4, 5 pm" say something else without theirs.
     safe = first.key.split("'")[0] in listed("subjects") | {"im", "its", "thats", "but", "not", "the"}
-    negates = last.key in ("no", "not", "never") or last.key.endswith("n't") or last.key == "dont"
     parts_figures = not last.key and (not first.key or first.name)
-    if clause.mark and ((negates and not safe) or parts_figures or (last.name and first.name)):
+    if clause.mark and ((negates(last) and not safe) or parts_figures or (last.name and first.name)):
         return
     clause.mark = "," * comma
     first.gap = first.gap or ("" if comma and is_unspaced(first.key) else " ")

@@ -36,16 +36,15 @@ def measure(message: Message) -> Iterator[Seen]:
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("contractions"):
         return
+    haste = 1 - draft.care
     for bubble in (bubble for bubble in draft.bubbles if bubble.english):
-        # One throw for the whole message: nobody writes "dont" and "can't" in one breath by chance.
-        care = rng.random()
         for clause in bubble.clauses:
             for index, count, contraction, form in reversed(list(_find(clause))):
                 if form != "bare" or not contraction.doubtful:
-                    clause.replace(index, count, _choose(contraction, clause, index, count, profile, care, rng))
+                    clause.replace(index, count, _choose(contraction, clause, index, count, profile, haste, rng))
             for word in clause.words:
                 possessive = word.key.endswith("'s") and word.key not in _table() and len(word.key) > 4
-                if possessive and care < _bare_share(profile, "contractions"):
+                if possessive and haste < _bare_share(profile, "contractions"):
                     word.text, word.key = word.text[:-2] + word.text[-1], word.key[:-2] + "s"
 
 
@@ -54,13 +53,13 @@ def known() -> list[str]:
 
 
 def _choose(
-    contraction: Contraction, clause: Clause, index: int, count: int, profile: Profile, care: float, rng: Random
+    contraction: Contraction, clause: Clause, index: int, count: int, profile: Profile, haste: float, rng: Random
 ) -> str:
     habit = f"contractions/{contraction.proper}"
     expansion = contraction.expanded if count > 1 else _expansion(contraction, clause, index)
     if expansion and rng.random() < profile.rate(habit, "expanded"):
         return expansion
-    if care >= _bare_share(profile, habit):
+    if haste >= _bare_share(profile, habit):
         return contraction.proper
     attested = (
         not contraction.doubtful or contraction.proper in ("it's", "let's") or "bare" in profile.counts.get(habit, {})
@@ -96,10 +95,13 @@ def _find(clause: Clause) -> Iterator[tuple[int, int, Contraction, str]]:
             continue
         if key in table:
             yield index, 1, *table[key]
-        elif key in _first_words() and (pair := table.get(" ".join(keys[index : index + 2]))):
-            if _can_contract(clause, index):
-                yield index, 2, *pair
-                free = index + 2
+        elif (
+            key in _first_words()
+            and (pair := " ".join(keys[index : index + 2])) in table
+            and _can_contract(clause, index)
+        ):
+            yield index, 2, *table[pair]
+            free = index + 2
 
 
 def _can_contract(clause: Clause, index: int) -> bool:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from random import Random
 
 from styler.feeling import kind_of
+from styler.joints import negates
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, yes
@@ -13,6 +14,7 @@ _SUITS = {
     "grave": {"sad", "loving"},
     "down": {"sad", "cross", "overcome"},
     "uneasy": {"loving"},
+    "doubtful": {"wondering", "overcome", "cross"},
     "hopeful": {"smiling", "loving"},
     "glad": {"smiling", "laughing", "loving", "adoring", "overcome", "custom"},
     "plain": {"smiling", "laughing", "wondering", "overcome", "custom"},
@@ -42,28 +44,37 @@ def measure(message: Message) -> Iterator[Seen]:
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     measured = bool(profile.odds("emoji"))
-    used: set[str] = set()
     for bubble in draft.bubbles:
         theirs = [face for clause in bubble.clauses for face in clause.faces]
         if not bubble.size:
             _swap(bubble, profile, rng, grave=draft.sombre)
             continue
         kinds = set(map(kind_of, theirs)) - {"thing"}
-        feeling = "grave" if draft.grave else "down" if kinds & {"sad", "cross"} else bubble.feeling
-        if draft.sombre and feeling in ("glad", "plain"):
-            feeling = "hopeful" if feeling == "glad" else "uneasy"
-        if measured or draft.grave:
+        feeling = _feeling(bubble, draft, kinds)
+        if measured or draft.sombre:
             _remove(bubble)
         if profile.does(f"emoji/{bubble.band}", rng):
             for clause in _places(bubble, profile, rng):
-                clause.faces = clause.faces or _run(bubble, feeling, kinds, used, profile, rng)
+                clause.faces = clause.faces or _run(bubble, feeling, kinds, profile, rng)
                 tight = clause.words and clause.words[-1].key and profile.draw("emoji.spaced", rng) == "no"
                 clause.face_gap = "" if tight and not any(face.isascii() for face in clause.faces) else " "
     last = draft.bubbles[-1]
-    if last.size and not (last.clauses[-1].faces or draft.sombre) and profile.rate("burst", "1") < 0.98:
-        if rng.random() < len(draft.bubbles) * profile.rate("emoji.alone"):
-            if faces := _run(last, last.feeling, set(), used, profile, rng):
-                draft.bubbles.append(Message([Clause(faces=faces)]))
+    free = last.size and not (last.clauses[-1].faces or draft.sombre) and profile.sends_several
+    if free and rng.random() < len(draft.bubbles) * profile.rate("emoji.alone"):
+        faces = _run(last, _feeling(last, draft, set()), set(), profile, rng)
+        draft.bubbles += [Message([Clause(faces=faces)])] if faces else []
+
+
+def _feeling(bubble: Message, draft: Draft, kinds: set[str]) -> str:
+    if draft.grave:
+        return "grave"
+    if kinds & {"sad", "cross"} or bubble.feeling == "down":
+        return "down"
+    if draft.sombre:
+        return "hopeful" if bubble.feeling == "glad" else "uneasy"
+    # No list holds all bad news, and much of the rest is something that did not happen.
+    doubtful = bubble.feeling == "plain" and "laughing" not in kinds and any(map(negates, bubble.words))
+    return "doubtful" if doubtful else bubble.feeling
 
 
 def _swap(bubble: Message, profile: Profile, rng: Random, *, grave: bool) -> None:
@@ -78,21 +89,18 @@ def _swap(bubble: Message, profile: Profile, rng: Random, *, grave: bool) -> Non
 
 
 def _remove(bubble: Message) -> None:
-    """Take out the draft's emoji, but not one that stands for a word, as in "I ❤️ it"."""
     for clause, following in zip(bubble.clauses, [*bubble.clauses[1:], Clause()], strict=True):
-        needed = clause.key(len(clause.words) - 1) in ("i", "we", "a", "an", "the", "my", "your", "some", "for", "of")
-        if clause.faces and (clause.mark or not needed):
-            clause.faces = []
-            if following.words:
-                following.words[0].gap = following.words[0].gap or " "
-                if clause.words and not clause.mark and following.words[0].text[0].isupper():
-                    clause.mark = "."
+        if clause.faces and following.words:
+            following.words[0].gap = following.words[0].gap or " "
+            if clause.words and not clause.mark and clause.words[-1].key and following.words[0].text[0].isupper():
+                clause.mark = "."
+        clause.faces = []
     bubble.clauses = [clause for clause in bubble.clauses if clause.words or clause.faces]
 
 
 def _places(bubble: Message, profile: Profile, rng: Random) -> list[Clause]:
     last = bubble.clauses[-1]
-    if last.words and "```" in last.words[-1].text:
+    if last.words and not last.words[-1].can_be_followed:
         return []
     inner = [clause for clause in bubble.clauses[:-1] if clause.ends_sentence]
     rng.shuffle(inner)
@@ -106,7 +114,7 @@ def _places(bubble: Message, profile: Profile, rng: Random) -> list[Clause]:
     return ([*inner, last] if place == "middle" else [last, *inner])[:count]
 
 
-def _run(bubble: Message, feeling: str, kinds: set[str], used: set[str], profile: Profile, rng: Random) -> list[str]:
+def _run(bubble: Message, feeling: str, kinds: set[str], profile: Profile, rng: Random) -> list[str]:
     """One or more emoji that suit the words. `kinds` are those that the draft had, which are the best hint."""
     keys = {word.key.removesuffix("s") for word in bubble.words}
     suitable, named = set(), set()
@@ -123,11 +131,11 @@ def _run(bubble: Message, feeling: str, kinds: set[str], used: set[str], profile
     run: list[str] = []
     repeated = profile.does("emoji.repeated", rng)
     for _ in range(int(profile.draw("emoji.run", rng) or 1)):
-        fresh = suitable - used or suitable
-        face = run[0] if run and repeated else profile.draw(f"emoji.which/{feeling}", rng, fresh.__contains__)
-        if face:
-            run.append(face)
-            used.update(run[1:])
+        fresh = suitable - set(run) or suitable
+        if run and repeated:
+            run.append(run[0])
+        elif drawn := profile.draw(f"emoji.which/{feeling}", rng, fresh.__contains__):
+            run.append(drawn)
     return run
 
 

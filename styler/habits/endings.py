@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from random import Random
 
+from styler.joints import is_list_item
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import PAUSES, Clause, Draft, Message, Seen, Word, yes
 
 _OPENING = {"?": "¿", "!": "¡"}
-_SPANISH = frozenset({"qué", "cómo", "dónde", "cuándo", "quién", "estás", "tienes", "quieres", "vienes", "hola", "gracias", "pero", "muy", "y", "el", "hoy", "mañana", "vas", "puedes"})  # fmt: skip
 
 
 def measure(message: Message) -> Iterator[Seen]:
@@ -25,7 +25,11 @@ def measure(message: Message) -> Iterator[Seen]:
             yield "ending.question", mark
         elif not _is_plainly_a_question(sentence):
             yield _habit(message, clause, last=last), mark
-        if clause.mark[:1] in _OPENING and not message.english and any(w.key in _SPANISH for w in message.words):
+        if (
+            clause.mark[:1] in _OPENING
+            and not message.english
+            and any(w.key in listed("spanish") for w in message.words)
+        ):
             opened = any(word.text in "¿¡" for part in sentence for word in part.words)
             yield f"ending.inverted/{clause.mark[0]}", yes(opened)
 
@@ -54,7 +58,7 @@ def _choose(
         if last and plain_question and profile.does("ending.unmarked_question", rng):
             return ""
         return profile.draw("ending.question", rng, lambda mark: not sombre or "!" not in mark)
-    if clause.faces and not last and not clause.mark:
+    if (clause.faces and not last and not clause.mark) or is_list_item(sentence[0]):
         return None
     if _is_fragile(clause.words[-1]):
         return "" if last and profile.odds("ending.statement") else None
@@ -104,8 +108,9 @@ def _invert(sentence: list[Clause], bubble: Message, profile: Profile, rng: Rand
     for clause, word in opened:
         if wanted == "no" or word.text != _OPENING[closing]:
             index = next(index for index, other in enumerate(clause.words) if other is word)
-            clause.words[index + 1].gap = clause.words.pop(index).gap
-    spanish = not bubble.english and any(word.key in _SPANISH for word in bubble.words)
+            del clause.words[index]
+            clause.words[index].gap = word.gap
+    spanish = not bubble.english and any(word.key in listed("spanish") for word in bubble.words)
     if wanted == "yes" and spanish and not opened and sentence[0].words:
         sentence[0].prepend(Word(_OPENING[closing], ""))
         sentence[0].words[1].gap = ""

@@ -7,8 +7,6 @@ from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, yes
 
-_KISSES = ("x", "xx", "xxx", "xo", "xoxo")
-
 
 def measure(message: Message) -> Iterator[Seen]:
     keys = [word.key for word in message.words if not word.laugh]
@@ -42,17 +40,26 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
                 bubble.clauses[0].prepend(Word(opener, opener))
                 used.add(opener)
     for bubble in draft.bubbles:
-        clause, tag = bubble.clauses[-1], profile.draw("tags", rng)
-        if tag in (None, "none", *used) or bubble.size < 2 or not clause.words:
-            continue
-        last = clause.words[-1]
-        fits = tag in _KISSES or (bubble.english and not last.name)
-        if tag and last.key and not last.laugh and fits:
-            if tag in _KISSES and clause.asks:
-                bubble.clauses.append(Clause([Word(tag, "")]))
-            elif tag in listed("pet_names") or not (clause.asks or draft.grave):
-                clause.words.append(Word(tag, tag))
-            used |= set() if tag in _KISSES else {tag}
+        tag = profile.draw("tags", rng)
+        if tag and tag != "none" and tag not in used and bubble.size > 1 and _tag(bubble, tag, grave=draft.grave):
+            used |= {tag} - listed("kisses")
+
+
+def _tag(bubble: Message, tag: str, *, grave: bool) -> bool:
+    """Put a tag at the end of a bubble, if it suits."""
+    clause = bubble.clauses[-1]
+    if not (clause.words and clause.words[-1].key):
+        return False
+    if tag in listed("kisses"):
+        if clause.asks:
+            bubble.clauses.append(Clause())
+        bubble.clauses[-1].words.append(Word(tag, tag))
+        return True
+    end = len(clause.words) - clause.words[-1].laugh
+    suits = not clause.words[end - 1].name if tag in listed("pet_names") else not (clause.asks or grave)
+    if fits := bool(end) and bubble.english and suits:
+        clause.words.insert(end, Word(tag, tag))
+    return fits
 
 
 def _opening(message: Message) -> str:
@@ -63,4 +70,6 @@ def _opening(message: Message) -> str:
 def _can_be_opened(bubble: Message) -> bool:
     first = bubble.clauses[0]
     taken = listed("openers", "foreign_openers", "greetings", "sign_offs", "linking", "hesitant", "continuing")
+    if bubble.midway and first.key(0).split("'")[0] not in listed("subjects", "question_words"):
+        return False
     return bubble.size > 1 and first.key(0) not in ("", "#") and first.key(0) not in taken and not first.words[0].laugh

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
+from styler.joints import negates
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, yes
@@ -40,6 +41,6 @@ def _is_spare(clause: Clause, index: int) -> bool:
         or after in ("", "#", "not", "no", "and", "duper")
     ):
         return False
-    if any(other.key in ("not", "never") or other.key.endswith("n't") for other in clause.words):
+    if any(map(negates, clause.words)):
         return False
     return before in _BEFORE or before.split("'")[0] in listed("subjects")

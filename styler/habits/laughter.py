@@ -1,8 +1,10 @@
 """How often the owner laughs, in which letters, and where in a message."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from random import Random
 
+from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, yes
 
@@ -21,6 +23,7 @@ def measure(message: Message) -> Iterator[Seen]:
         yield f"laughter/{message.band}", yes(laughs)
         if laughs:
             places = {"start" if index == 0 else "end" if index == len(words) - 1 else "middle" for index in laughs}
+            yield f"laughter.count/{message.band}", str(min(len(laughs), 5))
             yield f"laughter.place/{message.band}", "+".join(sorted(places, reverse=True))
 
 
@@ -36,15 +39,13 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             continue
         _remove(bubble)
         bubbles.append(bubble)
-        if not draft.sombre and any(word.key for word in bubble.words):
-            if profile.does(f"laughter/{bubble.band}", rng):
-                _add(bubble, profile, rng)
+        if not draft.sombre and any(word.key for word in bubble.words) and profile.does(f"laughter/{bubble.band}", rng):
+            _add(bubble, profile, rng)
     draft.bubbles = bubbles or draft.bubbles[:1]
     first = draft.bubbles[0]
-    laughing = any(word.laugh for word in first.words)
-    if not laughing and not draft.sombre and profile.rate("burst", "1") < 0.98:
-        if rng.random() < len(bubbles) * profile.rate("laughter.alone"):
-            draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english))
+    free = profile.sends_several and not draft.sombre and not any(word.laugh for word in first.words)
+    if free and rng.random() < len(bubbles) * profile.rate("laughter.alone"):
+        draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english))
 
 
 def _laugh(bubble: Message, profile: Profile, rng: Random, otherwise: str = "haha") -> Word:
@@ -63,6 +64,11 @@ def _remove(bubble: Message) -> None:
                 words[0].gap = gap
         while words and words[-1].laugh and clause.key(len(words) - 2) not in ("a", "said", "say", "play", "playing"):
             words.pop()
+        for index in (index for index, word in enumerate(words[:-1]) if word.laugh and index):
+            if words[index + 1].key.split("'")[0] in listed("subjects"):
+                clauses.append(Clause(words[:index], ","))
+                clause.words = words[index + 1 :]
+                break
         if words:
             clauses.append(clause)
         elif clause.faces:
@@ -73,15 +79,19 @@ def _remove(bubble: Message) -> None:
 def _add(bubble: Message, profile: Profile, rng: Random) -> None:
     places = set((profile.draw(f"laughter.place/{bubble.band}", rng) or "end").split("+"))
     spoken = [clause for clause in bubble.clauses if clause.words]
-    joints = [after for before, after in zip(spoken, spoken[1:], strict=False) if before.ends_sentence]
+    joints = [after for before, after in pairwise(spoken) if before.ends_sentence and after.key(0) != "#"]
     if "middle" in places:
         if joints:
-            rng.choice(joints).prepend(_laugh(bubble, profile, rng))
+            more = max(0, int(profile.draw(f"laughter.count/{bubble.band}", rng) or 1) - len(places))
+            for clause in rng.sample(joints, min(len(joints), 1 + more)):
+                clause.prepend(_laugh(bubble, profile, rng))
         elif len(places) == 1:
             places.add(rng.choice(("start", "end")))
-    if "start" in places and spoken[0].words[0].key:
+    if "start" in places and (bubble.midway or not spoken[0].words[0].key):
+        places.add("end")
+    elif "start" in places:
         spoken[0].prepend(_laugh(bubble, profile, rng))
-    if "end" in places and "```" not in spoken[-1].words[-1].text:
+    if "end" in places and spoken[-1].words[-1].can_be_followed:
         if spoken[-1].asks:
             bubble.clauses.append(Clause([_laugh(bubble, profile, rng)]))
         else:

@@ -16,6 +16,11 @@ def measure(message: Message) -> Iterator[Seen]:
         yield f"sentences/{message.band}", str(min(MOST, 1 + stops))
 
 
+def runs_on(profile: Profile) -> bool:
+    """Someone who closes most messages with a full stop does not leave one out between two sentences."""
+    return profile.rate("ending.statement", ".") < 0.4
+
+
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("sentences"):
         return
@@ -27,7 +32,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         stops = [index for index, clause in enumerate(clauses[:-1]) if clause.ends_sentence]
         owed += profile.mean(f"sentences/{bubble.band}") - 1 - len(stops)
         for index in sorted(stops, key=lambda index: not is_reaction(clauses, index)):
-            if owed < 0 and can_run_on(clauses, index):
+            if owed < 0 and can_run_on(clauses, index, carelessly=runs_on(profile)):
                 clauses[index].mark, owed = ",", owed + 1
         places = {index: ease(clauses, index + 1) for index in range(len(clauses) - 1) if index not in stops}
         if (
@@ -38,6 +43,6 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         ):
             places[0] = max(places[0], 0.5)
         for index in sorted(places, key=places.__getitem__, reverse=True):
-            if owed >= 1 and places[index] >= 0.3 and clauses[index].words[-1].key:
+            if owed >= 1 and places[index] >= (0.3 if runs_on(profile) else 0.8) and clauses[index].words[-1].key:
                 clauses[index].mark, clauses[index].mark_gap, owed = ".", "", owed - 1
                 clauses[index + 1].words[0].gap = clauses[index + 1].words[0].gap or " " * bubble.english

@@ -35,7 +35,7 @@ def measure(message: Message) -> Iterator[Seen]:
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     chosen: dict[str, str | None] = {}
     for clause in (clause for bubble in draft.bubbles if bubble.english for clause in bubble.clauses):
-        for index, form in reversed(list(_find(clause))):
+        for index, form in reversed(list(_find(clause, profile))):
             word = clause.words[index]
             if form.ambiguous or (word.name and index and word.key not in listed("names")):
                 continue
@@ -72,13 +72,15 @@ def _choose(form: Form, profile: Profile, rng: Random) -> str | None:
     return profile.draw(form.habit, rng)
 
 
-def _find(clause: Clause) -> Iterator[tuple[int, Form]]:
-    """The longest form at each place, with no overlaps."""
+def _find(clause: Clause, profile: Profile | None = None) -> Iterator[tuple[int, Form]]:
+    """The longest form at each place, with no overlaps. A phrase that `profile` has never seen is left to its words."""
     keys, starts, free = [word.key for word in clause.words], _by_first_word(), 0
     for index, key in enumerate(keys):
         if key in starts and index >= free:
             for form in starts[key]:
                 end = index + len(form.words)
+                if profile and end > index + 1 and not profile.odds(form.habit):
+                    continue
                 if keys[index:end] == form.words and (not form.place or _fits(form.place, clause, index, end)):
                     yield index, form
                     free = end
@@ -111,7 +113,8 @@ def _forms() -> list[Form]:
             habit += "_inside"
         for text in (long, *others.split(", ")):
             spelling = text.rstrip("?")
-            short = len(spelling) < len(long) and place != "reply" and spelling not in listed("english")
+            plain = spelling.split()[0] in listed("unabbreviated") or spelling == long.replace("'", "")
+            short = len(spelling) < len(long) and not plain and (place != "reply" or spelling in ("k", "kk", "omg"))
             forms.append(Form(habit, spelling.split(), place, text.endswith("?"), short))
     return forms
 

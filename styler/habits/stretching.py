@@ -7,32 +7,38 @@ from random import Random
 
 from styler.lexicon import listed
 from styler.profile import Profile
-from styler.text import Draft, Message, Seen
+from styler.text import Draft, Message, Seen, yes
 
 _HELD = re.compile(r"([^\W\d])\1{2,}")
 
 
 def measure(message: Message) -> Iterator[Seen]:
-    for word in message.words:
-        if word.key in _letters():
-            yield f"stretching/{word.key}", "no"
-        elif plain := _plain(word.key):
-            yield f"stretching/{plain}", "yes"
-            yield "stretching.letters", str(min(len(word.key) - len(plain), 6))
+    # "ohhh" and "hmmm" are spellings of their own.
+    words = [word for word in message.words if word.key and not word.laugh and word.key not in listed("openers")]
+    held = [word.key for word in words if _HELD.search(word.key)]
+    if words:
+        yield "stretching", yes(held)
+    for key in held:
+        if plain := _plain(key):
+            yield "stretching.which", plain
+            yield "stretching.letters", str(min(len(key) - len(plain), 6))
 
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("stretching"):
         return
+    rate, owed = profile.rate("stretching"), rng.random()
     for bubble in draft.bubbles:
         for word in bubble.words:
-            if not word.name and (plain := _plain(word.key)) and profile.rate("stretching") < 0.01:
+            if not word.name and word.key not in listed("openers") and (plain := _plain(word.key)):
                 word.respell(plain)
-        for word in (word for word in bubble.words if word.key in _letters() and not word.name):
-            if not draft.grave and profile.does(f"stretching/{word.key}", rng):
-                at = word.key.rindex(letter := _letters()[word.key])
-                word.respell(word.key[:at] + letter * int(profile.draw("stretching.letters", rng) or 2) + word.key[at:])
-                break
+        owed += rate
+        words = [word for word in bubble.words if word.key in _letters() and not word.name]
+        if owed >= 1 and words and not draft.grave:
+            [word] = rng.choices(words, [0.02 + profile.rate("stretching.which", word.key) for word in words])
+            at = word.key.rindex(letter := _letters()[word.key])
+            word.respell(word.key[:at] + letter * int(profile.draw("stretching.letters", rng) or 2) + word.key[at:])
+            owed -= 1
 
 
 @cache

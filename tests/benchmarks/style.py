@@ -78,7 +78,9 @@ def long_words_kept(drafts, replies):
     def long_words(text):
         return re.findall(r"[a-z]{5,}", re.sub("['’]", "", text.lower()))
 
-    pairs = [(long_words(draft), set(long_words(" ".join(reply)))) for draft, reply in zip(drafts, replies, strict=True)]
+    pairs = [
+        (long_words(draft), set(long_words(" ".join(reply)))) for draft, reply in zip(drafts, replies, strict=True)
+    ]
     return sum(word in kept for words, kept in pairs for word in words) / sum(len(words) for words, _ in pairs)
 
 

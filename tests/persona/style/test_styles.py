@@ -1,0 +1,80 @@
+import pytest
+
+from memory import Audience
+from persona.style import tallies
+from tests.styler.voices import variants
+
+
+def test_each_contact_gets_their_own_style(history):
+    history.write("Ann", ["see them there"] * 80)
+    history.write("Bo", ["See them there."] * 80)
+    assert history.profile("Ann").rate("capitals.first") < 0.15
+    assert history.profile("Bo").rate("capitals.first") > 0.85
+    assert history.profile().rate("capitals.first") == pytest.approx(0.5)
+
+
+def test_only_what_the_owner_wrote_to_people_counts(history):
+    history.write("Ann", ["see them there"] * 3)
+    history.write("Ann", ["SHOUTING."] * 9, author="contact")
+    history.write("Ann", ["SHOUTING."] * 9, author="bot")
+    history.write("Ann", ["SHOUTING."] * 9, style=False)
+    assert (history.profile().messages, history.profile().rate("shouting")) == (3, 0)
+
+
+def test_a_chats_own_words_stay_in_it(history):
+    history.write("Ann", ["see them there babe", "that was it <:blobwave:42>", "on my way 🍼"] * 40)
+    history.write("Bo", ["see them there"] * 3)
+    with_ann, with_bo = (" ".join(variants("We are at home.", history.profile(name))) for name in ("Ann", "Bo"))
+    stranger = " ".join(variants("We are at home.", history.styles.for_view(history.memory.view(Audience.public()))))
+    for word in ("babe", "blobwave", "🍼"):
+        assert word in with_ann
+        assert word not in with_bo + stranger + repr(history.profile("Bo"))
+
+
+def test_a_pet_name_that_everyone_gets_is_the_owners_own(history):
+    for friend in ("Ann", "Bo", "Cy"):
+        history.write(friend, ["see them there mate"] * 9)
+    history.write("Di", ["see them there"])
+    assert history.profile("Di").rate("tags", "mate") > 0.5
+
+
+def test_new_messages_reach_the_profile_by_themselves(history):
+    history.write("Ann", ["see them there"] * 10)
+    assert history.profile() is history.profile()
+    history.write("Ann", ["See them there."] * 10)
+    assert history.profile().rate("capitals.first") > 0.5
+    assert history.reopen().for_view(history.memory.view(Audience.owner())).messages == 20
+
+
+def test_a_hold_out_sees_nothing_later_and_stores_nothing(history):
+    history.write("Ann", ["see them there"] * 10)
+    [cutoff] = history.memory.view(Audience.owner()).get(history.write("Ann", ["See them there."] * 10)[:1])
+    assert history.profile("Ann", before=cutoff).rate("capitals.first") == 0
+    assert not (history.home / "profile.json").exists()
+
+
+def test_forgotten_words_leave_every_file_and_every_process(history):
+    history.write("Ann", ["see them there"])
+    refs = history.write("Ann", ["choccy time :zanzibar:"] * 5)
+    assert "zanzibar" in repr(history.profile("Ann"))
+    history.memory.forget(refs)
+    history.reopen().rebuild()
+    assert "zanzibar" not in repr(history.profile("Ann"))
+    stored = b"".join(path.read_bytes() for path in history.home.iterdir() if path.is_file())
+    assert b"zanzibar" not in stored
+    assert b"choc" not in stored
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"format": 1, "chats": {"1": {}}}', '{"format": 99}'])
+def test_a_damaged_file_is_measured_again(history, damage):
+    history.write("Ann", ["see them there"] * 3)
+    (history.home / "profile.json").write_text(damage)
+    assert history.profile().messages == 3
+
+
+def test_a_long_history_is_read_from_its_end_and_no_chat_is_left_out(history, monkeypatch):
+    monkeypatch.setattr(tallies, "MOST_IN_ALL", 100)
+    history.write("Ann", ["Old ways."] * 200 + ["new ways"] * 90)
+    history.write("Bo", ["new ways"] * 10)
+    assert (history.profile("Ann").messages, history.profile("Bo").messages) == (90, 10)
+    assert history.profile().rate("capitals.first") == 0

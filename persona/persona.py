@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from memory import Audience, View
 from persona.card import card_path, write_card
@@ -14,6 +14,9 @@ from persona.dialogue import Dialogue, OwnDialogue, Preview
 from persona.errors import PersonaError
 from persona.home import copy_from_demo, locate, make_private
 from persona.importing import ImportReport, import_exports
+from persona.importing.importer import Paths, Progress
+from persona.importing.owner import Ask
+from persona.importing.values import DateOrder
 from persona.models import open_model
 from persona.models.protocols import Model
 from persona.preprocess import Senses
@@ -83,10 +86,22 @@ class Persona:
         self._name = self._name or self.settings.name or self.memory.owner_name()
         return self._name or "Me"
 
-    def import_exports(self, paths: Sequence[Path | str], **options: Any) -> ImportReport:
+    def import_exports(
+        self,
+        paths: Paths,
+        *,
+        me: str | Sequence[str] | None = None,
+        public: bool = False,
+        dry_run: bool = False,
+        date_order: DateOrder | None = None,
+        ask: Ask | None = None,
+        progress: Progress = lambda step, count: None,
+    ) -> ImportReport:
         """Read chat exports and measure the owner's style. The options are those of `persona import`."""
-        report = import_exports(self.memory, [Path(path) for path in paths], **options)
-        if not options.get("dry_run"):
+        report = import_exports(
+            self.memory, paths, me=me, public=public, dry_run=dry_run, date_order=date_order, ask=ask, progress=progress
+        )
+        if not dry_run:
             self._name = None
             self.styles.rebuild()
             if not card_path(self.home).exists():

@@ -1,0 +1,47 @@
+"""How long `persona --help` takes, and `persona chat` to show its prompt, beside a bare Python.
+
+python -m tests.benchmarks.start_up
+"""
+
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+PERSONA = Path(sys.executable).with_name("persona")
+RUNS = 7
+
+
+def to_exit(*command):
+    started = time.perf_counter()
+    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    return time.perf_counter() - started
+
+
+def to_prompt(*command):
+    screen, terminal = pty.openpty()
+    started, shown = time.perf_counter(), b""
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        os.close(terminal)
+        while "›".encode() not in shown:
+            shown += os.read(screen, 4096)
+        seconds = time.perf_counter() - started
+        process.kill()
+    os.close(screen)
+    return seconds
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["PERSONA_HOME"] = home
+        to_exit(PERSONA, "chat", "--demo")
+        for name, measure, command in (
+            ("bare Python", to_exit, [sys.executable, "-c", ""]),
+            ("persona --help (target 0.3 s)", to_exit, [PERSONA, "--help"]),
+            ("persona chat --demo, to its prompt (target 1.5 s)", to_prompt, [PERSONA, "chat", "--demo"]),
+        ):
+            print(f"{name}: {median(measure(*command) for _ in range(RUNS)):.2f} s")

@@ -57,7 +57,8 @@ def profile(
         # The page is written before the slow part too, so that a wrong path is refused at once.
         sheet = publish()
         if not as_json:
-            title = f"{persona.name}'s style" + (f" with {person.name}" if person else "")
+            whose = "Your" if persona.name == "Me" else f"{persona.name}'s"
+            title = f"{whose} style" + (f" with {person.name}" if person else "")
             show_habits(console(), sheet, f"{title}, from {sheet.messages:,} messages")
         if tone is None:
             tone = persona.settings.measure_tone and not (set_ or unset or persona.styles.tone_is_current())

@@ -92,9 +92,9 @@ def _firmness(clauses: list[Clause], index: int, places: dict[int, float], profi
 
 
 def _most_bubbles(letters: int, profile: Profile) -> int:
-    """The owner's longest usual burst, or more if a long draft would otherwise outgrow their longest messages."""
+    """The owner's longest usual burst, or more if a long draft would otherwise outgrow their usual messages."""
     burst = profile.quantile("burst", 0.98, otherwise=MOST_BUBBLES)
-    needed = ceil(letters / profile.quantile("letters", 0.8)) if burst > 1 else 1
+    needed = ceil(letters / profile.quantile("letters", 0.6)) if burst > 1 else 1
     return int(min(MOST_BUBBLES, max(burst, needed)))
 
 

@@ -64,10 +64,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             if word.key in _I and bubble.english:
                 capital = care < profile.rate("capitals.i" if profile.odds("capitals.i") else "capitals.first")
             if start:
-                habit = _start_habit(start, word)
-                capital = (capital and word.name) or care < profile.rate(
-                    habit if profile.odds(habit) else "capitals.first"
-                )
+                capital = (capital and word.name) or care < _start_rate(profile, start, word)
             text = word.text.lower() if word.text.isupper() or not capital else word.text
             word.text = text[0].title() + text[1:] if capital else text.replace("i̇", "i")
 
@@ -80,6 +77,13 @@ def _names_rate(profile: Profile) -> float:
         guess = max(guess, profile.rate("capitals.first"))
     seen = profile.counts.get("capitals.names", {})
     return (seen.get("yes", 0) + 3 * guess) / (sum(seen.values()) + 3)
+
+
+def _start_rate(profile: Profile, start: str, word: Word) -> float:
+    """Short texters give few later sentences to judge by, so these lean on the first word."""
+    first = profile.rate(_start_habit("capitals.first", word))
+    seen = 0 if start == "capitals.first" else sum(profile.counts.get("capitals.later", {}).values())
+    return (seen * profile.rate(_start_habit(start, word)) + 20 * first) / (seen + 20)
 
 
 def _start_habit(start: str, word: Word) -> str:

@@ -106,6 +106,8 @@ def _find(clause: Clause) -> Iterator[tuple[int, int, Contraction, str]]:
 
 def _can_contract(clause: Clause, index: int) -> bool:
     before, subject, verb, after = (clause.key(index + offset) for offset in range(-1, 3))
+    if verb == "will" and subject in ("i", "we", "they", "he", "she"):
+        return after not in _STRESSING | {"not"} | listed("prepositions") and not clause.words[index + 2].laugh
     if verb == "not":
         return not (clause.asks and before in listed("question_words")) and after != "only"
     if after in _STRESSING or clause.words[index + 2].laugh or (after == "not" and verb in ("will", "would", "have")):

@@ -69,7 +69,9 @@ def rescale(profile: Profile, share: float) -> dict[str, dict[str, float]]:
 def _choose(form: Form, profile: Profile, rng: Random) -> str | None:
     if form.short and not profile.odds(form.habit) and profile.rate("abbreviations", "no") > 0.97:
         return groups()[form.habit][0]
-    return profile.draw(form.habit, rng)
+    # One "plan b" does not make someone who writes b for be.
+    seen = profile.counts.get(form.habit, {})
+    return profile.draw(form.habit, rng, lambda text: seen[text] > 1 or (form.habit, text) not in _ambiguous())
 
 
 def _find(clause: Clause, profile: Profile | None = None) -> Iterator[tuple[int, Form]]:
@@ -117,6 +119,11 @@ def _forms() -> list[Form]:
             short = len(spelling) < len(long) and not plain and (place != "reply" or spelling in ("k", "kk", "omg"))
             forms.append(Form(habit, spelling.split(), place, text.endswith("?"), short))
     return forms
+
+
+@cache
+def _ambiguous() -> frozenset[tuple[str, str]]:
+    return frozenset((form.habit, " ".join(form.words)) for form in _forms() if form.ambiguous)
 
 
 @cache

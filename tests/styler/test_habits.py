@@ -91,5 +91,9 @@ def test_a_picture_of_a_thing_goes_only_beside_its_word():
     assert not any("🍕" in text for text in variants("Let us order soup.", profile))
 
 
+def test_one_sighting_of_a_doubtful_short_form_is_no_habit():
+    assert set(variants("They will be late.", measure(["they will go with plan b"]))) == {"they will be late"}
+
+
 def test_an_emoji_that_stands_for_a_word_stays():
     assert set(variants("I ❤️ this song.", TIDY)) == {"I ❤️ this song."}

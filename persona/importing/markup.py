@@ -10,11 +10,10 @@ _TAPBACK = re.compile(
 )
 
 
-def joined(lines: list[str]) -> str:
-    """A message's lines as one text. Blank lines after it belong to the file."""
-    while len(lines) > 1 and lines[-1].isspace():
-        lines.pop()
-    return "".join(lines).removesuffix("\n")
+def without_blank_end(text: str) -> str:
+    """Blank lines after a message belong to the file."""
+    end = text.find("\n", len(text.rstrip()))
+    return text if end < 0 else text[:end]
 
 
 def without_quotes(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from persona.importing.markup import joined
+from persona.importing.markup import without_blank_end
 from persona.importing.source import Source
 from persona.importing.values import GENERIC, Found, Message, Thread, Unreadable
 from persona.resources import lines
@@ -36,14 +36,14 @@ def read(source: Source) -> Iterator[Found]:
     for line in source.lines():
         if (found := _SPEAKER.match(line)) and found[1] in speakers:
             if speaker:
-                yield Message(thread, speaker, joined(parts).lstrip("\n"))
+                yield Message(thread, speaker, without_blank_end("".join(parts)).lstrip("\n"))
             speaker, parts = found[1], [line[found.end() :]]
         elif len(parts) < _LONGEST_MESSAGE_LINES:
             parts.append(line)
         else:
             raise Unreadable("stops being a transcript partway through: start each message with `Name: `")
     if speaker:
-        yield Message(thread, speaker, joined(parts).lstrip("\n"))
+        yield Message(thread, speaker, without_blank_end("".join(parts)).lstrip("\n"))
 
 
 def _speaker(line: str) -> str | None:

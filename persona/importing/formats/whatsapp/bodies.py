@@ -74,10 +74,12 @@ class Bodies:
         return Skip.MEDIA if _FILE_LINE.fullmatch(caption) or not caption else caption
 
     def _unmarked(self, body: str) -> str | Skip:
-        if not body or body == "null":
-            return Skip.MEDIA
         if len(body) <= _LONGEST_SENTENCE and (reason := _SENTENCES.get(_sentence(body))):
             return reason
+        if not body or body == "null":
+            return Skip.MEDIA
+        if not (">" in body or ")" in body or "）" in body or "://" in body):  # Most messages end here.
+            return body
         first, _, rest = body.partition("\n")
         first = first.rstrip()
         if first.endswith((">", ")", "）")) and self._stands_for_a_file(first.lstrip(LRM + RLM)):
@@ -107,7 +109,7 @@ class Bodies:
 
 
 def _sentence(body: str) -> str:
-    return _plain(body).strip(" .。।۔" + LRM + RLM).casefold()
+    return (body if body.isascii() else _plain(body)).strip(" .。।۔\u200e\u200f").casefold()
 
 
 def _plain(words: str) -> str:

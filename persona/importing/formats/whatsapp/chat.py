@@ -6,16 +6,19 @@ from datetime import datetime
 from functools import lru_cache
 
 from persona.importing.formats.whatsapp.bodies import LRM, RLM, Bodies, attached_file, is_known_placeholder
-from persona.importing.formats.whatsapp.headers import Clock, Style, style_of
-from persona.importing.markup import joined
-from persona.importing.source import Source
+from persona.importing.formats.whatsapp.headers import Clock, Style, read_clock, style_of
+from persona.importing.markup import without_blank_end
+from persona.importing.source import MAX_LINE, Source
 from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
 from persona.resources import lines
 
 _TITLE_LINES = 10
 _LONGEST_NAME = 100
 _SHORTEST_NOTICE = 45
-_LONGEST_MESSAGE_LINES = 20_000
+_BLOCK = 1 << 18
+_LONGEST_MESSAGE = 200_000
+_MOST_PASTED = 500
+_NO_CHAT = "stops being one WhatsApp chat partway through: export it again, and keep each export in a file of its own"
 _QUOTES = re.compile('["“”„«»「」]')
 _QUOTED = re.compile('["“„«「].+["”“»」]')
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]|^~\\s")
@@ -30,10 +33,8 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     style = _style(source)
     assert style
-    signs: set[str] = set()
-    clock = Clock(_survey(source, style, signs), source.date_order)
-    marks = (LRM + RLM if RLM in signs else LRM) if style.ios else ""
-    bodies = Bodies(marks, "known language" in signs)
+    clock = read_clock(style, _blocks(source), source.date_order)
+    bodies = _bodies(source, style)
     thread = Thread("whatsapp", dates="assumed" if clock.note else "certain")
     yield from filter(None, [clock.note])
     announced: str | None = None
@@ -66,48 +67,68 @@ def _style(source: Source) -> Style | None:
     return next(filter(None, map(style_of, start)), None)
 
 
-def _survey(source: Source, style: Style, signs: set[str]) -> Iterator[re.Match[str]]:
-    """The headers, noting on the way which mark the file uses and whether its language is known."""
-    own = foreign = 0
-    for line in source.lines():
-        if header := style.match(line):
-            own += 1
-            if line[0] == RLM or (own == 1 and RLM in line):
-                signs.add(RLM)
-            if (own < 3 or line.endswith(">\n")) and is_known_placeholder(line.rpartition(": ")[2]):
-                signs.add("known language")
-            yield header
-        elif line[:1].isdigit() or line[:1] == "[":
-            foreign += style_of(line) is not None
-    if foreign > max(own, 200):
-        raise Unreadable("joins exports whose dates are written in different ways: import each as a file of its own")
+def _blocks(source: Source) -> Iterator[str]:
+    """Whole lines, each led by a line end instead of followed by one."""
+    with source.text() as text:
+        while block := text.read(_BLOCK):
+            rest = text.readline(MAX_LINE)
+            if len(rest) == MAX_LINE:
+                raise Unreadable(_NO_CHAT)
+            yield "\n" + (block + rest).removesuffix("\n")
+
+
+def _bodies(source: Source, style: Style) -> Bodies:
+    """The first lines show which mark the file uses, and whether its language is one of those in the word lists."""
+    start = source.head.split("\n")
+    first = next(line for line in start if style.example in line)
+    uses_rlm = RLM in first or f"\n{RLM}[" in source.head
+    marks = "" if not style.ios else LRM + RLM if uses_rlm else LRM
+    telling = [*start[:_TITLE_LINES], *(line for line in start if line.endswith(">"))]
+    return Bodies(marks, any(is_known_placeholder(line.rpartition(": ")[2]) for line in telling))
 
 
 def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datetime, bool, str]]:
     """Each entry's time, whether a mark led its line, and all that follows the header."""
     started: datetime | None = None
-    flagged = False
-    parts: list[str] = []
-    for line in source.lines():
-        if (header := style.match(line)) and (time := clock.time(header)):
+    flagged, text = False, ""
+    days, hours = clock.days, clock.hours
+    for block in _blocks(source):
+        before, columns, texts = style.columns(block, "whole", "date", "gap", "tail", "hour", "minute", "second")
+        text += before
+        for header, date, gap, tail, hour, minute, second, following in zip(*columns, texts, strict=True):
+            try:
+                year, month, day = days[date, gap, bool(second)]
+                time = datetime(year, month, day, hours[gap, tail, hour], int(minute), int(second) if second else 0)
+            except (KeyError, ValueError):  # It only looks like a header.
+                text = _checked(f"{text}\n{header}{following}")
+                continue
             if started:
-                yield started, flagged, joined(parts)
-            started, flagged, parts = time, line[0] in (LRM, RLM), [line[header.end() :]]
-        else:
-            parts.append(line)
-            if len(parts) > _LONGEST_MESSAGE_LINES:
-                raise Unreadable("stops being a WhatsApp chat partway through: export it again")
+                yield started, flagged, _whole(text) if "\n" in text else text
+            started, flagged, text = time, header[0] in (LRM, RLM), following
+        _checked(text)
     if not started:
         raise Unreadable("has no date that exists: export it again")
-    if len(parts) > 1 and not parts[-1].endswith("\n") and _is_half_a_header(parts[-1], style, source):
+    if "\n" in text and _is_half_a_header(text.rpartition("\n")[2], style):
         raise Unreadable("is cut short in its last line: export or copy it again")
-    yield started, flagged, joined(parts)
+    yield started, flagged, _whole(text)
 
 
-def _is_half_a_header(line: str, style: Style, source: Source) -> bool:
+def _checked(text: str) -> str:
+    if len(text) > _LONGEST_MESSAGE:
+        raise Unreadable(_NO_CHAT)
+    return text
+
+
+def _whole(text: str) -> str:
+    """A message of several lines. One that holds hundreds of headers is no pasted chat, but a second export."""
+    if text.count("\n") > _MOST_PASTED and sum(map(bool, map(style_of, text.split("\n")))) > _MOST_PASTED:
+        raise Unreadable(_NO_CHAT)
+    return without_blank_end(text)
+
+
+def _is_half_a_header(line: str, style: Style) -> bool:
     """A whole date and the start of a time. A date alone could be typed."""
-    first = next(filter(None, map(style.match, source.head.split("\n"))))
-    outline, cut = (re.sub(r"\d+", "0", text.lstrip(LRM)) for text in (first[0], line))
+    outline, cut = (re.sub(r"\d+", "0", text.lstrip(LRM)) for text in (style.example, line))
     return cut.count("0") > 3 and outline.startswith(cut)
 
 

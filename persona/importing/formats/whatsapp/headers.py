@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import lru_cache
+from itertools import compress, groupby
 
 from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
@@ -18,14 +18,20 @@ _IN_WORDS = (
     rf"(?:令和|平成|民國)?\d{{1,4}}[年년] ?\d\d?[月월] ?\d\d?[日일]"
     rf"|\d\d?\.?[ -](?:de )?{_WORD},?[ -](?:de )?(?:\d{{4}}|\d\d(?![\d:.]))|{_WORD} \d\d?, \d{{4}}"
 )
-_DATE = rf"(?P<date>(?:{_NUMERIC}|{_IN_WORDS})(?:\s(?:BE|AH|AP|[RH]\b|هـ|ه\u200d\.ش\.))?)"
-_CLOCK = r"(?P<hour>\d\d?)(?:[:.]|\sh\s)(?P<minute>\d\d)(?:(?:[:.]|\smin\s)(?P<second>\d\d))?"
+_SPACE = "[ \xa0\u202f]"
+_DATE = rf"(?P<date>(?:{_NUMERIC}|{_IN_WORDS})(?:{_SPACE}(?:BE|AH|AP|[RH]\b|هـ|ه\u200d\.ش\.))?)"
+_CLOCK = rf"(?P<hour>\d\d?)(?:[:.]|{_SPACE}h{_SPACE})(?P<minute>\d\d)(?:(?:[:.]|{_SPACE}min{_SPACE})(?P<second>\d\d))?"
 _GAP = r"(?P<gap>[^\d\n\[\]:]{1,24})"
 _TAIL = r"(?P<tail>[^\d\n\t\[\]:,;–-]{0,24}?)"
+# Each starts at a line end, so that a whole block of text can be searched in one call.
 _LAYOUTS = [
-    re.compile(rf"{_MARKS}{opening}{_MARKS}{stamp}{closing}")
+    (re.compile(rf"\n(?P<whole>{_MARKS}{opening}{stamp}{closing})"), ios)
     for stamp in (_DATE + _GAP + _CLOCK + _TAIL, _CLOCK + _GAP + _DATE + "(?P<tail>)")
-    for opening, closing in ((r"(?P<ios>\[)", r"\]\s?"), ("", r"\s[-–]\s"), ("(?P<ios>)", r":\s"))
+    for opening, closing, ios in (
+        (rf"\[{_MARKS}", rf"\]{_SPACE}?", True),
+        ("", f"{_SPACE}[-–]{_SPACE}", False),
+        ("", f":{_SPACE}", True),
+    )
 ]
 
 
@@ -34,59 +40,61 @@ class Style:
     pattern: re.Pattern[str]
     ios: bool
     shape: tuple[object, ...]
+    example: str
 
-    def match(self, line: str) -> re.Match[str] | None:
-        found = self.pattern.match(line)
-        return found if found and _shape(found["date"], found["gap"], not found["second"]) == self.shape else None
+    def fits(self, date: str, gap: str, has_seconds: bool) -> bool:
+        return _shape(date, gap, has_seconds) == self.shape
+
+    def columns(self, block: str, *groups: str) -> tuple[str, list[list[str]], list[str]]:
+        """The text before a block's first header, the named parts of every header, and the text after each."""
+        parts, step = self.pattern.split(block), self.pattern.groups + 1
+        return parts[0], [parts[self.pattern.groupindex[group] :: step] for group in groups], parts[step::step]
 
 
 def style_of(line: str) -> Style | None:
-    for layout in _LAYOUTS:
-        if found := layout.match(line):
-            shape = _shape(found["date"], found["gap"], not found["second"])
-            return Style(layout, "ios" in layout.groupindex, shape)
+    for layout, ios in _LAYOUTS:
+        if found := layout.match(f"\n{line}"):
+            return Style(layout, ios, _shape(found["date"], found["gap"], bool(found["second"])), found["whole"])
     return None
 
 
 @lru_cache(maxsize=1024)
-def _shape(date: str, gap: str, to_the_minute: bool) -> tuple[object, ...]:
+def _shape(date: str, gap: str, has_seconds: bool) -> tuple[object, ...]:
     """What stays the same through a file. Padding does not, and nor do the words."""
     separators = "" if len(re.findall(r"\d+", date)) < 3 else re.sub(r"[^./-]", "", date)
-    return separators, bool(re.search(r"\d{4}", date)), "," in gap, to_the_minute
+    return separators, bool(re.search(r"\d{4}", date)), "," in gap, has_seconds
 
 
+@dataclass(frozen=True)
 class Clock:
-    """Turns a file's headers into times, having seen them all."""
+    """What the parts of a file's headers mean."""
 
-    def __init__(self, headers: Iterable[re.Match[str]], wanted: DateOrder | None) -> None:
-        spellings: list[str] = []
-        stamps: set[tuple[str, str, str]] = set()
-        for header in headers:
-            stamps.add((header["gap"], header["tail"], header["hour"]))
-            if not spellings or spellings[-1] != header["date"]:
-                spellings.append(header["date"])
-        phrases = {(gap, tail): tail if re.search(r"\w", tail) else gap for gap, tail, _ in stamps}
-        # An hour past 12 shows that words such as `klo` or `Uhr` say nothing about the time of day.
-        twelve_hours = all(int(hour) <= 12 for *_, hour in stamps)
-        periods = day_periods(set(phrases.values())) if twelve_hours else {}
-        self._hours = {
-            (gap, tail, hour): hour_of_day(int(hour), periods.get(phrases[gap, tail])) for gap, tail, hour in stamps
-        }
-        settled = dates.settle(spellings, wanted, _usual_orders(spellings, phrases, any(periods.values())))
-        self._days = settled.days
-        self.note: Note | None = settled.note
+    days: dict[tuple[str, str, bool], tuple[int, int, int]]
+    """By date, gap and whether there are seconds. Headers of another style, and impossible dates, are missing."""
+    hours: dict[tuple[str, str, str], int]
+    """By gap, tail and hour."""
+    note: Note | None
 
-    def time(self, header: re.Match[str]) -> datetime | None:
-        """None if there is no such time, which makes the line typed text."""
-        date, gap, tail, hour, minute, second = header.group("date", "gap", "tail", "hour", "minute", "second")
-        if day := self._days[date]:
-            try:
-                return datetime(
-                    day.year, day.month, day.day, self._hours[gap, tail, hour], int(minute), int(second or 0)
-                )
-            except ValueError:
-                return None
-        return None
+
+def read_clock(style: Style, blocks: Iterable[str], wanted: DateOrder | None) -> Clock:
+    runs: list[tuple[str, str, bool]] = []
+    stamps: set[tuple[str, str, str]] = set()
+    for block in blocks:
+        _, (date, gap, tail, hour, second), _ = style.columns(block, "date", "gap", "tail", "hour", "second")
+        days = list(zip(date, gap, map(bool, second), strict=True))
+        own = {day for day in set(days) if style.fits(*day)}
+        runs += [day for day, _ in groupby(days) if day in own]
+        stamps.update(compress(zip(gap, tail, hour, strict=True), map(own.__contains__, days)))
+    phrases = {(gap, tail): tail if re.search(r"\w", tail) else gap for gap, tail, _ in stamps}
+    # An hour past 12 shows that words such as `klo` or `Uhr` say nothing about the time of day.
+    periods = day_periods(set(phrases.values())) if all(int(hour) <= 12 for *_, hour in stamps) else {}
+    spellings = [spelling for spelling, *_ in runs]
+    settled = dates.settle(spellings, wanted, _usual_orders(spellings, phrases, any(periods.values())))
+    return Clock(
+        {run: (day.year, day.month, day.day) for run in runs if (day := settled.days[run[0]])},
+        {stamp: hour_of_day(int(stamp[2]), periods.get(phrases[stamp[:2]])) for stamp in stamps},
+        settled.note,
+    )
 
 
 def _usual_orders(spellings: list[str], phrases: Iterable[tuple[str, str]], twelve_hours: bool) -> list[DateOrder]:

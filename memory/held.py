@@ -86,9 +86,9 @@ class Traces:
         self._db.execute("INSERT OR REPLACE INTO traces VALUES (?, ?, ?)", [chat, reply, _dump(trace)])
 
     def latest(self, chat: int | None) -> tuple[int, Mapping[str, Any]] | None:
-        """The ref of the last reply's first bubble and its trace, in one chat or in any."""
+        """The last reply's chat and trace, in one chat or in any."""
         row = self._db.execute(
-            "SELECT ref, trace FROM traces WHERE chat_id = coalesce(?, chat_id) ORDER BY ref DESC LIMIT 1", [chat]
+            "SELECT chat_id, trace FROM traces WHERE chat_id = coalesce(?, chat_id) ORDER BY ref DESC LIMIT 1", [chat]
         ).fetchone()
         return (row[0], json.loads(row[1])) if row else None
 

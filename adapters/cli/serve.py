@@ -23,6 +23,7 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
 
     from persona.errors import PersonaError
     from persona.live.logs import start_logging
+    from persona.live.readying import get_ready
 
     with open_persona(demo, model, create=True) as persona:
         start_logging(persona.settings)
@@ -36,9 +37,8 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
         except Timeout:
             raise PersonaError("`persona serve` is already running for this persona: stop that one first.") from None
         with lock:
+            get_ready(persona)
             _offer_code(persona, [channel.platform for channel in channels])
-            persona.warm()
-            persona.memory.start_indexing()
             asyncio.run(_run(persona, channels))
 
 

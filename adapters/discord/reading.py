@@ -27,7 +27,7 @@ def read(message: discord.Message, bot: discord.ClientUser) -> Incoming | None:
         person(message.author),
         str(message.id),
         "\n".join([text, *(snapshot.content for snapshot in snapshots)]).strip() or f"@{bot.name}" * bool(mentions),
-        message.created_at.astimezone(),
+        message.created_at.astimezone().replace(microsecond=0),
         addressed=not message.guild or bool(mentions) or (answered is not None and answered.author.id == bot.id),
         shown=", ".join(f"sticker: {sticker.name}" for sticker in message.stickers),
         quoted=answered.clean_content if answered else "",

@@ -66,7 +66,7 @@ class Access:
 def allow(desk: Desk, door: Door) -> str:
     desk.doors.update(door.id, access="allowed")
     if door.access == "asked":
-        desk.post.notify(door.chat.platform, place_of(door), notice("admitted", []))
+        desk.post.notify(door.chat.platform, place_of(door), notice(f"admitted_{door.chat.kind}", []))
     members = " Its members may talk there, and nowhere else." if door.chat.kind == "group" else ""
     return f"Allowed {label(door.chat)}, on {desk.mode(door)}.{members}"
 

@@ -40,13 +40,14 @@ class Desk:
         self.post = Post(self.channels, self.owner_of, clock)
         self.stopping = asyncio.Event()
         self.learned = False
-        """The owner has written something since the style profile was last measured."""
+        """The owner's writing has changed since the style profile was last measured."""
         self.erased = False
         """Something was erased, and its bytes may still be in the database's files."""
         self._floors: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     def now(self) -> datetime:
-        return datetime.fromtimestamp(self.clock()).astimezone()
+        """In whole seconds, like incoming messages, so that those of one second stay in order of arrival."""
+        return datetime.fromtimestamp(int(self.clock())).astimezone()
 
     def owner_of(self, platform: str) -> str | None:
         return claim.owner_of(self.memory, self.settings, platform)
@@ -61,9 +62,13 @@ class Desk:
     def erase(self, refs: Sequence[int]) -> None:
         """Forget at once. Wiping the files is slow and anyone can delete a message, so `wipe` does that in batches."""
         with self.transaction():
-            self.learned |= any(item.author == "owner" for item in self.read(refs))
             self.memory.forget(refs)
-        self.erased = True
+        self.erased = self.learned = True
+
+    def measure_style(self) -> None:
+        if self.learned:
+            self.learned = False
+            self.persona.styles.rebuild()
 
     def wipe(self) -> None:
         if self.erased:

@@ -13,7 +13,7 @@ def digest(desk: Desk) -> str:
     since = desk.clock() - 24 * 3600
     sections = []
     for door in desk.directory.listed():
-        said = desk.read(desk.inbox.exchanged_since(door.id, since))
+        said = sorted(desk.read(desk.inbox.exchanged_since(door.id, since)), key=lambda item: item.ref)
         if sent := sum(item.author == "bot" for item in said):
             latest = ", the latest" * (len(said) > LINES_A_CHAT)
             heading = f"{label(door.chat)}, {count(sent, 'message')} in your name{latest}:"

@@ -71,7 +71,7 @@ def remember(desk: Desk, door: Door, draft: Draft, sent: Sequence[str], author: 
     """Store the bubbles that went out, with the reasons for them."""
     refs = desk.conversation(door).answered(draft.turn, sent, draft.sources, desk.persona.name, desk.now(), author)
     if refs and draft.trace:
-        desk.traces.keep(door.id, refs[0], draft.trace)
+        desk.traces.keep(door.id, refs[0], {**draft.trace, "reply": refs})
     desk.learned |= author == "owner"
 
 

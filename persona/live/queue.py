@@ -28,7 +28,7 @@ class Queue:
         self._desk = desk
         self._lines: dict[int, _Line] = {}
         # The embedded model answers one at a time, and a turn's deadline runs while it stands in line there.
-        self._composing = asyncio.Semaphore(3 if desk.persona.model.embedded else 64)
+        self._composing = asyncio.Semaphore(3 if desk.persona.model.embedded else 32)
 
     def stir(self, chat_id: int) -> None:
         """A message has arrived."""

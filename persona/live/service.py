@@ -65,6 +65,7 @@ class Service:
             await asyncio.to_thread(self._doorman.shutdown)
             await desk.post.finish(GRACE_SECONDS)
             await asyncio.to_thread(desk.wipe)
+            await asyncio.to_thread(desk.measure_style)
             await asyncio.gather(*(channel.close() for channel in desk.channels.values()), return_exceptions=True)
 
     def stop(self) -> None:
@@ -158,7 +159,6 @@ class Service:
         desk = self.desk
         digest.send_daily(desk)
         if desk.learned and self._measuring.allows(None, desk.clock()):
-            desk.learned = False
-            desk.post.spawn(asyncio.to_thread(desk.persona.styles.rebuild))
+            desk.post.spawn(asyncio.to_thread(desk.measure_style))
         doors = map(desk.doors.get, desk.inbox.chats())
         return [door.id for door in doors if door.chat.platform in desk.post.online and not desk.is_resting(door)]

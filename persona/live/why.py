@@ -24,15 +24,15 @@ def explain(desk: Desk, chat_id: int | None) -> str:
     latest = desk.traces.latest(chat_id)
     if not latest:
         return "There is no reply to explain yet."
-    ref, trace = latest
-    [reply] = desk.read([ref])
+    chat_id, trace = latest
+    reply = " / ".join(bubble.text for bubble in desk.read(trace["reply"]))
     memories = [
         f"- [{item.ref}] {item.sender or item.kind}, {item.chat or 'taught'}: {excerpt(item.text)}"
         for item in desk.read(trace["memories"])
     ]
     return "\n".join(
         [
-            f"To {label(desk.memory.people.chat(reply.chat_id or 0))}: “{excerpt(reply.text)}”",
+            f"To {label(desk.memory.people.chat(chat_id))}: “{excerpt(reply)}”",
             "Memories shown:" if memories else "No memories were shown.",
             *memories,
             *trace["steps"],

@@ -17,6 +17,7 @@ from collections import Counter
 
 from adapters.cli.serve import open_channels
 from persona import Persona
+from persona.live.readying import get_ready
 from persona.live.service import Service
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.model import ScriptedModel
@@ -93,8 +94,8 @@ async def longest_stall(done):
     return longest
 
 
-async def serve(persona, pipe):
-    model, service = persona.model, Service(persona, open_channels(persona.settings))
+async def serve(persona, channels, pipe):
+    model, service = persona.model, Service(persona, channels)
     for user in PEOPLE:
         door = service.desk.directory.find(f"{['telegram', 'discord'][user.id % 2]}:{user.id}")
         service.desk.doors.update(door.id, access="allowed")
@@ -137,8 +138,9 @@ def main():
         bots |= {"telegram_api_url": telegram_url, "burst_seconds": 0.3, "pace": 0, "rate_limit": 1000}
         persona.settings = type(persona.settings)(**persona.settings.model_dump() | bots)
         persona.memory.index_pending()
-        persona.memory.start_indexing()
-        asyncio.run(serve(persona, pipe))
+        channels = open_channels(persona.settings)
+        get_ready(persona)
+        asyncio.run(serve(persona, channels, pipe))
 
 
 if __name__ == "__main__":

@@ -61,6 +61,11 @@ def forget(database: Database, index: Index, refs: Collection[int], chats: Colle
             f"WHERE ref IN {_LISTED} AND identity IS NOT NULL",
             doomed,
         )
+        database.execute(  # A message that waits for its answer keeps the one that it quotes.
+            "UPDATE heard SET extras = json_remove(extras, '$.quoted') WHERE state IS NOT NULL AND EXISTS ("
+            f"SELECT 1 FROM items WHERE ref IN {_LISTED} AND instr(text, json_extract(extras, '$.quoted')))",
+            doomed,
+        )
         if count := database.execute(f"DELETE FROM items WHERE ref IN {_LISTED}", doomed).rowcount:
             database.execute("DELETE FROM traces")  # A trace also quotes what the model was not shown.
             database.execute("UPDATE meta SET value = value + 1 WHERE key = 'erasures'")

@@ -72,10 +72,10 @@ class View:
 
     def items(self, *kinds: Kind, chat: int | None = None, mine: bool = False, after: int = 0) -> Iterator[Item]:
         """Oldest first. `after` is a ref: only what was stored since."""
-        where = ["ref > :after"] * bool(after) + [self.nearby if chat is None else "chat_id = :chat"]
-        where += ["items.kind IN (SELECT value FROM json_each(:kinds))"] * bool(kinds)
-        where += ["author = 'owner'"] * mine
-        return self.select(" AND ".join(where), {"kinds": json.dumps(kinds), "chat": chat, "after": after})
+        where = ["ref > :after" if after else self.nearby] + ["chat_id = :chat"] * (chat is not None)
+        where += ["items.kind IN (SELECT value FROM json_each(:kinds))"] * bool(kinds) + ["author = 'owner'"] * mine
+        order = "+at, ref" if after else "at, ref"  # Sorting the few new ones beats walking the index of all.
+        return self.select(" AND ".join(where), {"kinds": json.dumps(kinds), "chat": chat, "after": after}, order)
 
     def sources(self, item: Item) -> list[Item]:
         return list(self.select("ref IN (SELECT source FROM sources WHERE item = :ref)", {"ref": item.ref}))

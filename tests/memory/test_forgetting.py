@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from memory import Audience, Memory, StoreError, forgetting
+from memory.inbox import Inbox
 from tests.fakes.history import WordEncoders, add_chat, add_exchange, everything, files_holding, find, texts
 
 LINES = ["Bo: any news", "Ada: I bought a zorbelfish 🐟 在北京", "Bo: nice"]
@@ -23,6 +24,7 @@ def test_a_message_goes_with_all_drawn_from_it_leaves_no_bytes_and_stays_away(tm
         secret = find(memory, "zorbelfish").ref
         fact = memory.write.add_derived("fact", "Ada keeps a quuxling", [secret])
         add_exchange(memory, add_chat(memory, "Bo", [], live=True), "any pets?", "just my blorpy", [fact])
+        Inbox(memory.database).add(1, 1, "1", "Bo", {"quoted": "a zorbelfish"})
         memory.index_pending()
         vector = memory.database.value("SELECT vector FROM vectors WHERE ref = ?", [secret])
         traces = ["zorbelfish", "quuxling", "blorpy", "北京", vector]

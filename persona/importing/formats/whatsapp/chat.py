@@ -15,7 +15,8 @@ from persona.resources import lines
 _TITLE_LINES = 10
 _LONGEST_NAME = 100
 _SHORTEST_NOTICE = 45
-_BLOCK = 1 << 18
+_MARKS = LRM + RLM
+_BLOCK = 1 << 16
 _LONGEST_MESSAGE = 200_000
 _MOST_PASTED = 500
 _NO_CHAT = "stops being one WhatsApp chat partway through: export it again, and keep each export in a file of its own"
@@ -47,18 +48,23 @@ def read(source: Source) -> Iterator[Found]:
             yield Skip.SYSTEM
             continue
         typed = bodies.typed(body, flagged)
+        if typed is body:
+            senders.add(author)
+            yield Message(thread, author, body, time)
+            continue
         if typed is Skip.SYSTEM:
             # iOS opens a chat with its notice on encryption, in the chat's own name: a person's, or the group's.
-            if not thread.members and len(body) >= _SHORTEST_NOTICE:
+            if not (thread.members or senders) and len(body) >= _SHORTEST_NOTICE:
                 announced = author
             if f"“{announced}”" in body:
                 thread.group = True
+            thread.members.add(author)
         else:
             senders.add(author)
-        thread.members.add(author)
-        if typed is not body and (name := attached_file(body)):
+        if name := attached_file(body):
             yield Claim(name)
         yield typed if isinstance(typed, Skip) else Message(thread, author, typed, time)
+    thread.members |= senders
     _describe(thread, _title(source), announced, senders)
 
 
@@ -82,7 +88,7 @@ def _bodies(source: Source, style: Style) -> Bodies:
     start = source.head.split("\n")
     first = next(line for line in start if style.example in line)
     uses_rlm = RLM in first or f"\n{RLM}[" in source.head
-    marks = "" if not style.ios else LRM + RLM if uses_rlm else LRM
+    marks = "" if not style.ios else _MARKS if uses_rlm else LRM
     telling = [*start[:_TITLE_LINES], *(line for line in start if line.endswith(">"))]
     return Bodies(marks, any(is_known_placeholder(line.rpartition(": ")[2]) for line in telling))
 
@@ -104,7 +110,7 @@ def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datet
                 continue
             if started:
                 yield started, flagged, _whole(text) if "\n" in text else text
-            started, flagged, text = time, header[0] in (LRM, RLM), following
+            started, flagged, text = time, header[0] in _MARKS, following
         _checked(text)
     if not started:
         raise Unreadable("has no date that exists: export it again")
@@ -149,7 +155,7 @@ def _split(line: str) -> tuple[str | None, str]:
 def _author(name: str) -> str | None:
     if len(name) > _LONGEST_NAME or len(_QUOTES.findall(name)) % 2:
         return None
-    return " ".join(_INVISIBLE.sub("", name.lstrip(LRM + RLM)).split()) or None
+    return " ".join(_INVISIBLE.sub("", name.lstrip(_MARKS)).split()) or None
 
 
 def _title(source: Source) -> str | None:

@@ -10,10 +10,10 @@ from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
 from persona.importing.values import DateOrder, Note
 
-_MARKS = "[\u200e\u200f\u061c\ufeff\u202a-\u202e]*"
+_MARKS = "[\u200e\u200f\u061c\ufeff\u202a-\u202e]*+"
 _WORD = r"[^\W\d_][^\s\d,.:\]/-]{1,11}\.?"
-_BETWEEN = rf"{_MARKS}[./-] ?{_MARKS}"
-_NUMERIC = rf"(?:[RH]|令和|平成|民國)?\d{{1,4}}{_BETWEEN}\d\d?{_BETWEEN}\d{{1,4}}(?!\d)"
+_BETWEEN = rf"{_MARKS}[./-] ?+{_MARKS}"
+_NUMERIC = rf"[RH令平民]?+[和成國]?+\d{{1,4}}+{_BETWEEN}\d{{1,2}}+{_BETWEEN}\d{{1,4}}+"
 _IN_WORDS = (
     rf"(?:令和|平成|民國)?\d{{1,4}}[年년] ?\d\d?[月월] ?\d\d?[日일]"
     rf"|\d\d?\.?[ -](?:de )?{_WORD},?[ -](?:de )?(?:\d{{4}}|\d\d(?![\d:.]))|{_WORD} \d\d?, \d{{4}}"
@@ -21,7 +21,7 @@ _IN_WORDS = (
 _SPACE = "[ \xa0\u202f]"
 _DATE = rf"(?P<date>(?:{_NUMERIC}|{_IN_WORDS})(?:{_SPACE}(?:BE|AH|AP|[RH]\b|هـ|ه\u200d\.ش\.))?)"
 _CLOCK = rf"(?P<hour>\d\d?)(?:[:.]|{_SPACE}h{_SPACE})(?P<minute>\d\d)(?:(?:[:.]|{_SPACE}min{_SPACE})(?P<second>\d\d))?"
-_GAP = r"(?P<gap>[^\d\n\[\]:]{1,24})"
+_GAP = r"(?P<gap>[^\d\n\[\]:]{1,24}+)"
 _TAIL = r"(?P<tail>[^\d\n\t\[\]:,;–-]{0,24}?)"
 # Each starts at a line end, so that a whole block of text can be searched in one call.
 _LAYOUTS = [
@@ -81,10 +81,11 @@ def read_clock(style: Style, blocks: Iterable[str], wanted: DateOrder | None) ->
     stamps: set[tuple[str, str, str]] = set()
     for block in blocks:
         _, (date, gap, tail, hour, second), _ = style.columns(block, "date", "gap", "tail", "hour", "second")
-        days = list(zip(date, gap, map(bool, second), strict=True))
-        own = {day for day in set(days) if style.fits(*day)}
-        runs += [day for day, _ in groupby(days) if day in own]
-        stamps.update(compress(zip(gap, tail, hour, strict=True), map(own.__contains__, days)))
+        days = [day for day, _ in groupby(zip(date, gap, map(bool, second), strict=True))]
+        own = [day for day in days if style.fits(*day)]
+        runs += own
+        found: Iterable[tuple[str, str, str]] = zip(gap, tail, hour, strict=True)
+        stamps.update(found if own == days else compress(found, map(style.fits, date, gap, map(bool, second))))
     phrases = {(gap, tail): tail if re.search(r"\w", tail) else gap for gap, tail, _ in stamps}
     # An hour past 12 shows that words such as `klo` or `Uhr` say nothing about the time of day.
     periods = day_periods(set(phrases.values())) if all(int(hour) <= 12 for *_, hour in stamps) else {}

@@ -15,6 +15,7 @@ from rich.text import Text
 
 from adapters.console.screen import printable
 from persona.fidelity import Report, Trial
+from persona.fidelity.classifier import Estimate
 from persona.fidelity.game import Round, result, rounds
 from persona.fidelity.report import LABELS
 
@@ -30,18 +31,15 @@ def counting(console: Console, total: int) -> Iterator[Callable[[], None]]:
 
 
 def show_report(console: Console, report: Report) -> None:
-    console.print(f"\n{report.verdict}", style="bold")
+    console.print("\n".join(["", *report.findings]), style="bold")
     console.print(printable(report.basis), style="dim")
     scores = Table("Against your real replies", "Told apart", "Close in meaning", box=box.SIMPLE_HEAD)
     for who, label in LABELS.items():
-        style, meaning = report.scores[who].style, report.scores[who].meaning
-        scores.add_row(
-            label, _figure(style.auc, style.low, style.high), _figure(meaning.mean, meaning.low, meaning.high)
-        )
+        scores.add_row(label, _figure(report.scores[who].style), _figure(report.scores[who].meaning))
     console.print(scores)
     console.print(
         "Told apart: a classifier's AUC. Lower is better, and at 0.50 it is guessing.\n"
-        "Close in meaning: higher is better. Your earlier replies answered other messages, so they show chance.\n"
+        "Close in meaning: higher is better. Your earlier replies show chance.\n"
         "In brackets: 95% intervals.",
         style="dim",
     )
@@ -53,8 +51,8 @@ def show_report(console: Console, report: Report) -> None:
     console.print(habits)
 
 
-def _figure(value: float, low: float, high: float) -> Text:
-    return Text.assemble((f"{value:.2f}", "bold"), (f" ({low:.2f} to {high:.2f})", "dim"))
+def _figure(figure: Estimate) -> Text:
+    return Text.assemble((f"{figure.value:.2f}", "bold"), (f" ({figure.low:.2f} to {figure.high:.2f})", "dim"))
 
 
 async def play(console: Console, trial: Trial) -> None:

@@ -18,20 +18,20 @@ Bubbles = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Separation:
-    """A ROC AUC with its 95% interval: at 0.5 the classifier cannot tell, at 1 it always can."""
+class Estimate:
+    """A measured figure with its 95% interval."""
 
-    auc: float
+    value: float
     low: float
     high: float
 
-    def clearly_below(self, other: "Separation") -> bool:
+    def clearly_below(self, other: "Estimate") -> bool:
         """The 95% interval of the difference leaves out zero (Newcombe's square-and-add rule)."""
-        return other.auc - self.auc > math.hypot(self.high - self.auc, other.auc - other.low)
+        return other.value - self.value > math.hypot(self.high - self.value, other.value - other.low)
 
 
-def separation(real: Sequence[Bubbles], other: Sequence[Bubbles], vocabulary: frozenset[str]) -> Separation:
-    """Cross-validate a logistic regression on single bubbles. `real[n]` and `other[n]` answer the same message.
+def separation(real: Sequence[Bubbles], other: Sequence[Bubbles], vocabulary: frozenset[str]) -> Estimate:
+    """The AUC of a logistic regression on single bubbles. `real[n]` and `other[n]` answer the same message.
 
     All bubbles of both answers stay in one fold: bubbles of one reply resemble each other, and so do two answers
     to one message, so either would let the classifier recognise what it has seen.
@@ -62,7 +62,7 @@ def separation(real: Sequence[Bubbles], other: Sequence[Bubbles], vocabulary: fr
     return with_interval(fmean(scores), len(real))
 
 
-def with_interval(auc: float, replies: int) -> Separation:
+def with_interval(auc: float, replies: int) -> Estimate:
     """Every true AUC from which the measured one is within chance, by Hanley and McNeil's variance.
 
     It counts replies, since the bubbles of one are not independent. Unlike a bootstrap, it does not shrink to a
@@ -74,4 +74,4 @@ def with_interval(auc: float, replies: int) -> Separation:
         return (auc - true) ** 2 <= Z**2 * REUSE * true * (1 - true) * (1 + shared) / replies**2
 
     plausible = [auc, *filter(is_plausible, (step / 1000 for step in range(1001)))]
-    return Separation(auc, min(plausible), max(plausible))
+    return Estimate(auc, min(plausible), max(plausible))

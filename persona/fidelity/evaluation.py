@@ -8,10 +8,10 @@ from statistics import fmean, stdev
 import styler
 from memory import Memory
 from persona.errors import ModelError, PersonaError
-from persona.fidelity.classifier import Bubbles, separation
+from persona.fidelity.classifier import Bubbles, Estimate, separation
 from persona.fidelity.features import function_words
 from persona.fidelity.holdout import FEWEST_REPLIES
-from persona.fidelity.report import Closeness, Habit, Report, Score
+from persona.fidelity.report import Habit, Report, Score
 from persona.fidelity.trial import Answers, Trial
 
 
@@ -49,13 +49,13 @@ def _report(trial: Trial, answers: Sequence[Answers], stopped: str) -> Report:
     return Report(persona.name, persona.model.name, trial.held.cutoff.time, scores, habits, answers, stopped)
 
 
-def _closeness(memory: Memory, real: Sequence[Bubbles], other: Sequence[Bubbles]) -> Closeness:
+def _closeness(memory: Memory, real: Sequence[Bubbles], other: Sequence[Bubbles]) -> Estimate:
     from scipy.stats import t
 
     first, second = (memory.embed([" ".join(reply) for reply in replies]) for replies in (real, other))
     cosines = [float(a @ b) for a, b in zip(first, second, strict=True)]
     margin = float(t.ppf(0.975, len(cosines) - 1)) * stdev(cosines) / math.sqrt(len(cosines))
-    return Closeness(fmean(cosines), fmean(cosines) - margin, fmean(cosines) + margin)
+    return Estimate(fmean(cosines), fmean(cosines) - margin, fmean(cosines) + margin)
 
 
 def _habits(replies: dict[str, Sequence[Bubbles]]) -> list[Habit]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from persona.fidelity.classifier import Separation
+from persona.fidelity.classifier import Estimate
 from persona.fidelity.trial import Answers
 from persona.resources import render
 
@@ -14,18 +14,11 @@ EXAMPLES = 6
 
 
 @dataclass(frozen=True)
-class Closeness:
-    """The mean cosine between a reply and the real one, with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
 class Score:
-    style: Separation
-    meaning: Closeness
+    style: Estimate
+    """A ROC AUC: at 0.5 the classifier cannot tell the replies from the real ones, at 1 it always can."""
+    meaning: Estimate
+    """The mean cosine between a reply and the real one."""
 
 
 @dataclass(frozen=True)
@@ -63,23 +56,22 @@ class Report:
         return f"{len(self.answers)} held-out replies{since}, answered by {self.model}."
 
     @property
-    def verdict(self) -> str:
-        """Claims a difference only where the intervals support it."""
-        persona, plain, earlier = (self.scores[who].style for who in LABELS)
-        if persona.clearly_below(plain):
-            first = "Persona is clearly closer to your style than a plain prompt."
-        elif plain.clearly_below(persona):
-            first = "A plain prompt is clearly closer to your style than Persona."
-        elif f"{persona.auc:.2f}" == f"{plain.auc:.2f}":
-            first = "Persona and a plain prompt came out level."
+    def findings(self) -> list[str]:
+        """The result in sentences, which claim a difference only where the intervals support it."""
+        persona, plain, earlier = (self.scores[who] for who in LABELS)
+        if earlier.style.clearly_below(persona.style):
+            ceiling = "Its style is still further from yours than your own earlier messages are."
         else:
-            side = "ahead of" if persona.auc < plain.auc else "behind"
-            first = f"Persona came out {side} a plain prompt, by a margin that could be chance with this many replies."
-        if earlier.clearly_below(persona):
-            return f"{first} It is still easier to tell from you than your own earlier messages are."
-        if persona.auc <= earlier.auc:
-            return f"{first} It was as hard to tell from you as your own earlier messages."
-        return f"{first} Your own earlier messages scored better, by a margin that could be chance."
+            ceiling = "This many replies do not show that its style is further off than your own earlier messages."
+        return [
+            _standing("style", persona.style, plain.style, lower_is_better=True),
+            _standing("meaning", persona.meaning, plain.meaning, lower_is_better=False),
+            ceiling,
+        ]
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.findings)
 
     def as_json(self) -> dict[str, Any]:
         """The figures, without the text of any message."""
@@ -98,3 +90,12 @@ class Report:
     def as_html(self, *, examples: bool = True) -> str:
         """One self-contained page. Its examples are the first answers, whose order is random, and not the best."""
         return render("fidelity/report.html", report=self, labels=LABELS, examples=self.answers[: EXAMPLES * examples])
+
+
+def _standing(measure: str, persona: Estimate, plain: Estimate, *, lower_is_better: bool) -> str:
+    if f"{persona.value:.2f}" == f"{plain.value:.2f}":
+        return f"In {measure}, Persona is level with a plain prompt."
+    side = "ahead of" if (persona.value < plain.value) == lower_is_better else "behind"
+    if persona.clearly_below(plain) or plain.clearly_below(persona):
+        return f"In {measure}, Persona is clearly {side} a plain prompt."
+    return f"In {measure}, Persona is {side} a plain prompt, by a margin that could be chance."

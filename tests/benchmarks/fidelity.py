@@ -44,9 +44,11 @@ def main():
     for name in options.people:
         report, seconds = measure(name, options)
         styles = [score.style for score in report.scores.values()]
-        ahead = "clearly" if styles[0].clearly_below(styles[1]) else "yes" if styles[0].auc < styles[1].auc else "no"
-        cells = [name, len(report.answers), *(f"{s.auc:.2f} ({s.low:.2f} to {s.high:.2f})" for s in styles)]
-        cells += [", ".join(f"{score.meaning.mean:.2f}" for score in report.scores.values()), ahead, round(seconds)]
+        ahead = (
+            "clearly" if styles[0].clearly_below(styles[1]) else "yes" if styles[0].value < styles[1].value else "no"
+        )
+        cells = [name, len(report.answers), *(f"{s.value:.2f} ({s.low:.2f} to {s.high:.2f})" for s in styles)]
+        cells += [", ".join(f"{score.meaning.value:.2f}" for score in report.scores.values()), ahead, round(seconds)]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
         if options.html:
             options.html.mkdir(parents=True, exist_ok=True)

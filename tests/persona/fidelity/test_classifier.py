@@ -17,7 +17,7 @@ def babble(rng):
     [("see you there", "See you there."), ("so we won", "if it won"), ("好的。", "好的！"), ("ok 😭", "ok :(")],
 )
 def test_form_and_function_words_tell_replies_apart(real, other):
-    assert separation([[real]] * 10, [[other]] * 10, WORDS).auc == 1
+    assert separation([[real]] * 10, [[other]] * 10, WORDS).value == 1
 
 
 def test_the_topic_does_not():
@@ -36,7 +36,7 @@ def test_bubbles_of_one_reply_do_not_give_each_other_away():
 
 
 def test_saying_nothing_is_easy_to_tell():
-    assert separation([["see you there"]] * 10, [[]] * 10, WORDS).auc == 1
+    assert separation([["see you there"]] * 10, [[]] * 10, WORDS).value == 1
 
 
 def test_a_perfect_score_on_few_replies_is_still_uncertain():

@@ -7,7 +7,7 @@ import pytest
 
 from persona.errors import ModelError, PersonaError
 from persona.fidelity import Trial, evaluate
-from persona.fidelity.classifier import with_interval
+from persona.fidelity.classifier import Estimate, with_interval
 from tests.fakes.model import ScriptedModel
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -33,7 +33,7 @@ def test_it_shows_progress_and_stores_nothing(run):
 
 def test_a_stiff_model_is_told_from_the_owner_and_the_owner_is_not(run):
     scores = run[0].scores
-    assert scores["plain"].style.auc == 1
+    assert scores["plain"].style.value == 1
     assert scores["earlier"].style.low < 0.5 < scores["earlier"].style.high
     assert scores["plain"].meaning.high < scores["earlier"].meaning.low
 
@@ -46,7 +46,7 @@ def test_habits_stand_side_by_side(run):
 
 def test_the_json_holds_figures_and_no_messages(run):
     text = json.dumps(run[0].as_json())
-    assert json.loads(text)["plain"]["style"]["auc"] == 1
+    assert json.loads(text)["plain"]["style"]["value"] == 1
     assert "should come" not in text
 
 
@@ -63,17 +63,23 @@ def test_text_in_the_page_stays_text_and_can_be_left_out(run):
 @pytest.mark.parametrize(
     ("aucs", "replies", "said"),
     [
-        ((0.7, 0.98, 0.55), 200, "Persona is clearly closer .* still easier to tell"),
-        ((0.7, 0.8, 0.55), 12, "ahead of a plain prompt, by a margin that could be chance"),
-        ((0.8, 0.7, 0.55), 12, "behind a plain prompt"),
-        ((0.98, 0.7, 0.55), 200, "A plain prompt is clearly closer"),
-        ((0.5, 0.5, 0.55), 200, "level.* as hard to tell"),
+        ((0.7, 0.98, 0.55), 200, "style, Persona is clearly ahead .* still further"),
+        ((0.7, 0.8, 0.55), 12, "style, Persona is ahead of a plain prompt, by a margin that could be chance"),
+        ((0.8, 0.7, 0.55), 12, "style, Persona is behind a plain prompt"),
+        ((0.98, 0.7, 0.55), 200, "style, Persona is clearly behind"),
+        ((0.5, 0.5, 0.55), 200, "style, Persona is level.* do not show"),
     ],
 )
 def test_the_verdict_claims_no_more_than_the_intervals(run, aucs, replies, said):
     pairs = zip(run[0].scores.items(), aucs, strict=True)
     scores = {who: replace(score, style=with_interval(auc, replies)) for (who, score), auc in pairs}
     assert re.search(said, replace(run[0], scores=scores).verdict)
+
+
+def test_the_verdict_owns_up_to_a_loss_in_meaning(run):
+    scores = dict(run[0].scores)
+    scores["plain"] = replace(scores["plain"], meaning=Estimate(0.95, 0.94, 0.96))
+    assert "In meaning, Persona is clearly behind" in replace(run[0], scores=scores).verdict
 
 
 def test_a_late_failure_keeps_the_replies_already_paid_for(persona):

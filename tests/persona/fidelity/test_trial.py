@@ -4,11 +4,14 @@ from dataclasses import replace
 from itertools import pairwise
 from random import Random
 
-from memory import Exchange
+from memory import Audience, Exchange
+from persona import Persona
 from persona.fidelity import Trial
 from persona.fidelity.game import result, rounds
 from persona.models.protocols import Completion
+from styler import restyle
 from tests.fakes.model import ScriptedModel
+from tests.persona.fidelity.history import add_chat, conversations
 
 MARK = re.compile(r"(?:Ann|Bob)[qa]\d+x\dz")
 
@@ -77,3 +80,17 @@ def test_the_real_reply_takes_either_place_in_the_game(persona):
 def test_the_games_result_is_set_against_a_coin():
     assert "62%" in result(5, 10)
     assert "You can tell" in result(9, 10)
+
+
+def test_a_habit_found_only_in_the_held_out_messages_is_not_imitated(home):
+    parrots = [(who, f"{text} 🦜", time) for who, text, time in conversations("Ann", range(30, 40))]
+    with Persona.open(home, model=ScriptedModel("It was rather wonderful.")) as persona:
+        add_chat(persona.memory, "Ann", [*conversations("Ann", range(30)), *parrots])
+        persona.styles.rebuild()
+        trial = Trial(persona, 12)
+        cases = trial.held.cases
+        hidden = [asyncio.run(trial.imitate(case)).text for case in cases]
+        whole = persona.memory.view(Audience.chat(cases[0].chat))
+        seen = [restyle("It was rather wonderful.", persona.styles.for_view(whole), Random(n)) for n in range(30)]
+    assert "🦜" in str(seen)
+    assert "🦜" not in str(hidden)

@@ -107,9 +107,11 @@ def delete(context: typer.Context, refs: Refs, demo: Demo = False) -> None:
 
     with open_persona(demo or context.obj) as persona:
         doomed = [Facts(persona.memory).get(ref) for ref in dict.fromkeys(refs)]
-        persona.memory.forget(refs)
+        erased = persona.memory.forget(refs)
         for item in doomed:
             print(one_line(f"Deleted {item.ref}: {item.text}"))
+        if erased.text_lingers or erased.vectors_linger:
+            note("Another process is using the memory, so traces stay in its files until that one lets go.")
         if any(item.author == "bot" for item in doomed):
             note("The messages behind it are still remembered: `persona forget` erases those.")
         if any(item.scope == "public" for item in doomed) and read_card(persona.home):

@@ -12,6 +12,7 @@ from adapters.cli import app
 from memory import Audience, StoreError
 from persona import Persona, PersonaError
 from persona.card import read_card, write_card
+from tests.fakes.openai import FakeOpenAI
 from tests.persona.reasoning.chats import contact, embedded, ref_of, say, texts
 
 
@@ -194,3 +195,11 @@ def test_ask_answers_from_memory(persona):
     run("teach", "My cat is called Miso.")
     persona.model.answers = ["Miso."]
     assert run("facts", "ask", "What is my cat called?").stdout == "Miso.\n"
+
+
+def test_reflect_with_a_model_on_a_server(monkeypatch):
+    with Persona.open() as persona, FakeOpenAI("Wren works as a baker. [1]") as server:
+        [said] = say(persona, "Maya", "Wren: i work as a baker")
+        for name, value in server.env().items():
+            monkeypatch.setenv(name, value)
+        assert [(fact["text"], fact["sources"]) for fact in records("reflect")] == [("Wren works as a baker.", [said])]

@@ -1,8 +1,3 @@
-import ast
-import inspect
-import re
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +6,7 @@ from persona.errors import ModelError, PersonaError
 from persona.models.protocols import Completion
 from persona.reasoning import abstract, condition, criticize, predict, refine, select, summarize
 from persona.reasoning.passages import passages
+from tests.examples import run_examples
 from tests.fakes.model import ScriptedModel
 from tests.persona.reasoning.chats import embedded
 
@@ -143,7 +139,6 @@ async def test_too_much_text_for_the_model_is_refused():
 
 async def test_the_examples_in_the_docs_run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    page = Path(__file__).parents[3].joinpath("docs/reasoning.md").read_text(encoding="utf-8")
     answers = [
         "Miso",
         "Yes",
@@ -154,16 +149,4 @@ async def test_the_examples_in_the_docs_run(monkeypatch, tmp_path):
         "Wren lives in Cork.",
     ]
     monkeypatch.setattr("persona.persona.open_model", lambda *_: ScriptedModel(*answers))
-    names, checked = {}, 0
-    for block in re.findall(r"```python\n(.*?)```", page, re.S):
-        for statement in ast.parse(block).body:
-            expected = block.split("\n")[statement.end_lineno - 1].partition("  # ")[2]
-            code = compile(
-                ast.unparse(statement), "docs", "eval" if expected else "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            )
-            result = eval(code, names)
-            result = await result if inspect.iscoroutine(result) else result
-            if expected:
-                assert result == ast.literal_eval(expected)
-                checked += 1
-    assert checked >= 8
+    assert await run_examples("reasoning.md") == 8

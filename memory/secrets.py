@@ -131,7 +131,7 @@ _PASSWORDS = [
     ),
     _rule(
         "password",
-        rf"(?i)(?:(?<![a-z]){_PASSWORD} |\bpass ?(?:[:=]|is ) ?)(?P<secret>(?=\S*\d)[^\s\[]\S{{4,63}}[^\s.,;?])",
+        rf"(?i)(?:(?<![a-z]){_PASSWORD} |\bpass ?(?:[:=]|is ) ?)(?P<secret>(?=\S{{0,64}}\d)[^\s\[]\S{{4,63}}[^\s.,;?])",
         lambda found: _is_mixed(found["secret"]) and not re.fullmatch(r"[\d./:-]+[a-z]{0,2}\W*", found["secret"]),
     ),
     _rule(

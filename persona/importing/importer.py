@@ -54,7 +54,7 @@ def import_exports(
         reading.failed |= owners.settle(reading.files)
         report.failures += [f"{source.label} {why}." for source, why in reading.failed.items()]
         files = [file for file in reading.files if file.owner_settled]
-        if not (reading.backups or any(file.chats or file.skipped for file in files)):
+        if not (reading.backups or any(file.chats or file.skipped.keys() - {Skip.EMPTY} for file in files)):
             raise PersonaError("\n".join(report.failures) or "The export holds no messages: export the chat again.")
         for file in files:
             with Ingest(memory, public=public, dry_run=dry_run, progress=partial(progress, "Storing")) as ingest:

@@ -12,7 +12,7 @@ NAME = "Signal"
 
 _HEADER = re.compile(r"\[(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)|,? (\d\d:\d\d))\] ([^:\n]+):(?: |$)")
 _QUOTE = re.compile(r"\A\s*\n> .*?(?:\n\n|\Z)", re.DOTALL)
-_EXTRAS = re.compile(r" *\n\(- .* -\)| *\n?\(\( .* \)\)| *!?\[[^\]\n]*\]\((?:\./)?media/[^\n]*?\)(?= |$)", re.MULTILINE)
+_EXTRAS = re.compile(r" {0,4}(?:\n\(- .* -\)|!?\[[^\[\]\n]{0,300}\]\((?:\./)?media/.{0,300}?\)(?= |$))", re.MULTILINE)
 _DELETED = "(This message was deleted)"
 _CALL = re.compile(r"(?:Incoming|Outgoing|Missed)(?: voice| video)? call(?: \(\w+\))?")
 

@@ -77,6 +77,11 @@ def test_another_apps_database(store):
         store.import_(store.files / "other.db")
 
 
+def test_a_table_without_any_text(store):
+    with pytest.raises(PersonaError, match="holds no messages"):
+        store.add("a.csv", "sender,text\nMe,\n")
+
+
 def test_in_a_folder_the_bad_files_are_reported_and_the_rest_imported(store):
     store.write("good.txt", GOOD)
     store.write("broken.json", cut("tg01_single_chat.json"))

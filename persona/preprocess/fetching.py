@@ -13,7 +13,7 @@ import httpx
 
 from persona.preprocess.notes import Unreadable
 
-USER_AGENT = "Mozilla/5.0 (compatible; Persona/0.1; +https://pypi.org/project/persona-chatbot)"
+USER_AGENT = "Mozilla/5.0 (compatible; persona-chatbot/0.1; reads single pages for one person's chats)"
 MAX_REDIRECTS = 5
 REDIRECTS = (301, 302, 303, 307, 308)
 CONNECT_SECONDS = 4

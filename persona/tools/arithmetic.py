@@ -39,8 +39,7 @@ REWRITES = [
     (rf"(?:\bsquare root|\bsqrt|√)(?: of)? ?{N}", r"sqrt(\1)"),
     (rf"\bcube root of {N}", r"cbrt(\1)"),
     (rf"\b(sin|cos|tan)(?:e|ine|gent)?(?: of)? {N} ?(?:degrees|°)", r"\1(radians(\2))"),
-    (rf"\blog(?: of)? {N}", r"log10(\1)"),
-    (rf"\b(sin|cos|tan|ln|factorial)(?: of)? {N}", r"\1(\2)"),
+    (rf"\b(sin|cos|tan|ln|log|factorial)(?: of)? {N}", r"\1(\2)"),
     (r"\b(\d+) factorial\b", r"factorial(\1)"),
     (r"^(\D*(?:what.?s|what is|calculate) )(\d+)!$", r"\1factorial(\2)"),
     (r" squared\b", "^2"),
@@ -50,7 +49,7 @@ REWRITES = [
     (r"\bminus\b|\btake away\b|−", "-"),
     (r"\btimes\b|\bmultiplied by\b|(?<=[\d)]) ?[x×] ?(?=[\d(])", " * "),
     (r"\bdivided by\b|(?<=\d) over (?=\d)|÷", " / "),
-    (r"\bmod(?:ulo)?\b", "%"),
+    (r"\bmod(?:ulo)?\b", " % "),
 ]
 _NAME = "|".join(sorted([*FUNCTIONS, *CONSTANTS], key=len, reverse=True))
 RUN = re.compile(rf"(?:\d+(?:\.\d+)?(?:e\d+)?|\.\d+|\b(?:{_NAME})\b|% of\b|[-+*/^%() ]|,(?=[^(]*\)))+")

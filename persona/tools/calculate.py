@@ -7,7 +7,7 @@ from persona.tools.tool import Errand, Result
 
 class Calculate:
     name = "calculate"
-    description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are in radians."
+    description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are radians; log is base 10."
     parameter = "expression"
 
     def argument_in(self, sentence: str) -> str | None:

@@ -56,7 +56,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in _FROM_MATH.split()},
     **{name: _counting(getattr(math, name)) for name in ("factorial", "comb", "perm")},
     **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
-    "log": math.log, "ln": math.log, "abs": abs, "min": min, "max": max, "round": _round, "pow": _power,
+    "log": lambda number, base=10: math.log(number, base),
+    "ln": math.log, "abs": abs, "min": min, "max": max, "round": _round, "pow": _power,
 }  # fmt: skip
 CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
 SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "π": "pi"})
@@ -80,8 +81,9 @@ def calculate(expression: str) -> str:
 def parse(expression: str) -> ast.expr:
     if len(expression) > MAX_CHARACTERS:
         raise NotArithmetic(f"it is longer than {MAX_CHARACTERS} characters")
-    source = expression.lower().translate(SYMBOLS).replace("math.", "").strip()
-    source = re.sub(r"([\d.]+) ?% of\b", r"\1 / 100 *", source)
+    source = expression.lower().translate(SYMBOLS).replace("math.log(", "ln(").replace("math.", "").strip()
+    source = re.sub(r"([\d.]+) ?% of\b", r"\1% *", source)
+    source = re.sub(r"([\d.]+)%(?![\d(])", r"(\1 / 100)", source)  # 17%5 and 17 % 5 are remainders.
     source = re.sub(r"(?<![\d.])0+(?=\d)", "", source)  # Python refuses 007.
     try:
         if re.fullmatch(r"(?:[a-z]+\d*|[\d.]+(?:e[-+]?\d+)?(?![a-z])|[-+*/%(), ])++", source):

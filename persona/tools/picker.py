@@ -10,7 +10,7 @@ from memory import Memory
 from persona.preprocess.pages import LINK, sentences
 from persona.resources import lines
 from persona.tools.arithmetic import expression_in, with_digits
-from persona.tools.wording import is_personal, is_request
+from persona.tools.wording import ORDER, is_personal, is_request, without_courtesies
 
 TOOLS = ("calculate", "wikipedia", "search")
 SENTENCES_READ = 6
@@ -57,7 +57,8 @@ class Picker:
                 picks.append(Pick("calculate", sentence, calculate))
             if web and not is_personal(sentence):
                 # A question that lies between the two web tools still calls for one of them.
-                picks.append(Pick("wikipedia" if wikipedia > search else "search", sentence, wikipedia + search))
+                score = max(wikipedia + search, SURE if ORDER.match(without_courtesies(sentence)) else 0)
+                picks.append(Pick("wikipedia" if wikipedia > search else "search", sentence, score))
         return max((pick for pick in picks if pick.score >= SURE), key=lambda pick: pick.score, default=None)
 
 
@@ -70,6 +71,8 @@ class _Fitted:
         texts = [text for text, _ in labelled]
         counts = Counter(word for text in texts for word in _words(text))
         self._common = [word for word, count in counts.items() if count >= COMMON_WORD]
+        # The common words are English, so they would count against every question in another language.
+        self._wording_weight = 0 if "multilingual" in memory.embedder_name else WORDING_WEIGHT
         self._known = self._features(texts)
         targets = numpy.array([[label == tool for tool in TOOLS] for _, label in labelled], float)
         self._weights = numpy.linalg.solve(self._likeness(self._known) + SMOOTHING * numpy.eye(len(texts)), targets)
@@ -90,7 +93,7 @@ class _Fitted:
         import numpy
 
         meaning, wording = (new @ known.T for new, known in zip(features, self._known, strict=True))
-        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + WORDING_WEIGHT * wording)
+        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + self._wording_weight * wording)
 
 
 def _words(text: str) -> set[str]:

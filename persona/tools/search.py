@@ -1,7 +1,6 @@
 """The `search` tool: a web search, with the top pages read and summarised."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +11,13 @@ from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, digest, read_page, sentences
 from persona.settings import Settings
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
-from persona.tools.wording import without_courtesies
+from persona.tools.wording import ORDER, without_courtesies
 
 RESULTS = 5
 PAGES_READ = 3
 SEARCH_SECONDS = 10
 READING_SHARE = 0.5
 """Of the time left. The rest is for the steps that follow."""
-COMMAND = re.compile(r"^(?:google|search(?: the web| online)?(?: for)?|look (?:up|online for)|find(?: out)?) ", re.I)
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Search:
         self._engine = engine
 
     def argument_in(self, sentence: str) -> str | None:
-        return COMMAND.sub("", without_courtesies(sentence)).strip("?!. ") or None
+        return ORDER.sub("", without_courtesies(sentence)).strip("?!. ") or None
 
     async def run(self, argument: str, errand: Errand) -> Result:
         try:

@@ -5,6 +5,13 @@ from functools import cache
 
 from persona.resources import lines
 
+ORDER = re.compile(
+    r"^(?:google|search(?: the web| online)? for|search the web|look (?:up|online for)) "
+    r"(?!(?:is|was|has|says|said|just|maps?|it|at)\b)",
+    re.IGNORECASE,
+)
+"""An order to look something up, whatever the topic."""
+
 
 @cache
 def _any_of(name: str) -> str:

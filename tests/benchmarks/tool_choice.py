@@ -75,9 +75,7 @@ def main(arguments):
         report("nearest phrasing", cases, nearest_phrasing(persona.memory, texts))
         report("picker", cases, [tool for tool, _ in chosen])
         sums = [case["answer"] == answer for case, (_, answer) in zip(cases, chosen, strict=True) if "answer" in case]
-        print(
-            f"targets: 90% right, 2% fired. Sums answered: {sum(sums)}/{len(sums)}. {median(seconds) * 1000:.1f} ms each"
-        )
+        print(f"targets: 90% right, 2% fired. Sums answered: {sum(sums)}/{len(sums)}. Median {median(seconds):.5f} s")
         for case, (tool, answer) in zip(cases, chosen, strict=True):
             if (tool, answer) != (case["tool"], case.get("answer")):
                 print(f"  {case['text']!r}: {tool} {answer or ''}, not {case['tool']}")

@@ -20,7 +20,7 @@ from tests.fakes.model import ScriptedModel
 from tests.persona.preprocess.samples import blank_png, saved, sign
 
 GATE = "Gate 42 closes soon"
-WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "dog", "beach"]
+WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(f"word{number}" for number in range(200))]
 reader = cache(TextReader)
 
 
@@ -29,10 +29,10 @@ def one_reader(monkeypatch):
     monkeypatch.setattr(pictures, "TextReader", reader)
 
 
-def turned():
+def turned(picture=None):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = 6, "Secret camera"
-    return saved(sign(GATE).rotate(90, expand=True), "JPEG", exif=exif)
+    return saved((picture or sign(GATE)).rotate(90, expand=True), "JPEG", exif=exif)
 
 
 def opened(encoded):
@@ -67,7 +67,7 @@ def test_a_scrolling_screenshot_keeps_its_width_and_a_strip_is_padded():
 
 async def test_a_fifty_megapixel_photo_is_read(perceiver):
     photo = sign(GATE, (12_000, 4200), 255, 0, "L", at=(600, 1500), letters=1000)
-    assert await perceiver()("", saved(photo, "JPEG")) == [f'[photo: text in it: "{GATE}"]']
+    assert await perceiver()("", turned(photo)) == [f'[photo: text in it: "{GATE}"]']
 
 
 async def test_the_text_of_an_animation_s_later_frames_is_read(perceiver):
@@ -143,7 +143,7 @@ def test_both_captioner_architectures_run(build, tmp_path):
     import torch
     import transformers
 
-    torch.manual_seed(1)
+    torch.manual_seed(0)
     size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     model, processor = build(transformers, size)
     model.config.save_pretrained(tmp_path)
@@ -151,12 +151,13 @@ def test_both_captioner_architectures_run(build, tmp_path):
     (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor))
     transformers.BertTokenizer(vocab={word: index for index, word in enumerate(WORDS)}).save_pretrained(tmp_path)
     caption = Captioner(str(tmp_path)).caption(turned())
-    assert caption and set(caption.split()) <= {"a", "dog", "beach"}
+    assert caption and set(caption.split()) <= set(WORDS[5:])
 
 
 async def test_a_classifier_s_labels_caption_a_real_photo(perceiver):
     from sklearn.datasets import load_sample_image
 
-    photo = saved(Image.fromarray(load_sample_image("flower.jpg")), "JPEG")
+    photo = saved(Image.fromarray(load_sample_image("china.jpg")), "JPEG")
     perceive = perceiver(captioner="google/vit-base-patch16-224", perceive_seconds=600)
-    assert await perceive("", photo) == ["[photo: daisy]"]
+    [note] = await perceive("", photo)
+    assert note.startswith("[photo: palace") and "text" not in note

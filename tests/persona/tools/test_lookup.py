@@ -90,6 +90,11 @@ async def test_small_talk_costs_no_model_call(ask, text):
     assert not model.requests and not ask.trace.steps
 
 
+def test_an_order_to_search_is_followed_whatever_the_topic(picker):
+    assert picker.pick("can you google birthday wishes", web=True)
+    assert not picker.pick("google has ruined birthdays", web=True)
+
+
 async def test_the_web_is_off_by_default(ask):
     assert not Settings().web_lookups
     assert await ask(WEATHER, web_lookups=False) == []

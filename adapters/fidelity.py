@@ -5,7 +5,6 @@ from contextlib import aclosing, contextmanager
 from random import Random
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.validation import Validator
 from rich import box
 from rich.console import Console
 from rich.panel import Panel
@@ -58,8 +57,7 @@ def _figure(figure: Estimate) -> Text:
 async def play(console: Console, trial: Trial) -> None:
     """Ask round after round, until they run out or the player leaves."""
     console.print(printable(f"One reply is really {trial.persona.name}'s, and one is an imitation. Which is real?"))
-    choices = Validator.from_callable(lambda text: text.strip().lower() in ("1", "2", "q"), "Type 1, 2 or q.")
-    session: PromptSession[str] = PromptSession(validator=choices, validate_while_typing=False)
+    session: PromptSession[str] = PromptSession()
     right = played = 0
     try:
         async with aclosing(rounds(trial, Random())) as game:
@@ -69,8 +67,10 @@ async def play(console: Console, trial: Trial) -> None:
                 if not current:
                     break
                 _show_round(console, current, played + 1)
-                choice = (await session.prompt_async("Which is real? 1, 2, or q to stop: ")).strip()
-                if not choice.isdigit():
+                choice = ""
+                while choice not in ("1", "2", "q"):
+                    choice = (await session.prompt_async("Which is real? 1, 2, or q to stop: ")).strip().lower()
+                if choice == "q":
                     break
                 found = int(choice) == current.real + 1
                 right, played = right + found, played + 1

@@ -83,8 +83,11 @@ def guess(
 
 def _load_models(trial: "Trial") -> None:
     """A download draws a bar of its own, and one that fails should do so before any reply is paid for."""
+    from memory import Audience
+
     trial.persona.warm()
     trial.persona.memory.embed(["hello"])
+    trial.persona.memory.view(Audience.owner()).recall("hello")
     if waiting := trial.persona.memory.unindexed():
         note(f"{waiting:,} messages are not indexed yet, so recall may be worse here than in a chat.")
 

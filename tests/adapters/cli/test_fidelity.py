@@ -84,7 +84,7 @@ def test_guess_needs_a_terminal(model):
 @pytest.mark.parametrize("leave", ["q\r", "\x03", "\x04"])
 def test_guess_keeps_the_score_until_the_player_leaves(model, terminal, leave):
     with create_pipe_input() as keys, create_app_session(keys, DummyOutput()):
-        keys.send_text(f"1\r2\r{leave}")
+        keys.send_text(f"7\r1\r2\r{leave}")
         shown = run("guess").stdout
     assert f"real reply in {shown.count('Right.')} of 2." in shown
     assert shown.count("Right.") + shown.count("Fooled") == 2

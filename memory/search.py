@@ -1,7 +1,7 @@
 """Recall: read the query, gather candidates, weigh them, and let the reranker judge the best."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -72,8 +72,9 @@ class Search:
         period = period_in(text, now := query.now or datetime.now())
         undated = re.sub(re.escape(period.words), " ", text, flags=re.I) if period else text
         words = [word for word in keywords.terms(undated) if not (period and word in keywords.stopwords())]
-        terms, vector = candidates.terms(words), self._embed(undated)
+        terms = candidates.terms(words)
         seeds = candidates.by_words(terms, count)
+        vector = self._embed(undated, _in_first_person(undated, _named(text, view.get(seeds)).values()))
         seeds += [] if vector is None else candidates.by_meaning(vector, count)
         seeds += candidates.by_date(period, terms, vector, count // 2) if period else []
         stretches = candidates.stretches(seeds)
@@ -83,7 +84,7 @@ class Search:
             if item.text not in query.just_said or item.order[0] < now.timestamp() - HOUR
         ]
         pool = Pool(items, stretches, None if vector is None else self._vectors_of(items, len(vector)))
-        return pool, Sought(text, terms, vector, period, _named(text, items), query.asker)
+        return pool, Sought(text, terms, vector, period, frozenset(_named(text, items)), query.asker)
 
     def judge(self, pool: Pool, sought: Sought, best: Sequence[int]) -> Floats | None:
         """The reranker's verdicts on the first of `best`."""
@@ -94,10 +95,12 @@ class Search:
         fit = np.cumsum([len(query) + len(passage) for passage in passages]) <= JUDGED_CHARACTERS
         return self._index.attempt("reranker", lambda: reranker.judge(query, passages[: fit.sum()]))
 
-    def _embed(self, text: str) -> Floats | None:
+    def _embed(self, *wordings: str) -> Floats | None:
+        """One unit vector for them all."""
         if not self._vectors.comparable:
             return None
-        return self._index.attempt("embedder", lambda: self._vectors.embedder.embed([text])[0])
+        vectors = self._index.attempt("embedder", lambda: self._vectors.embedder.embed(sorted({*wordings})))
+        return None if vectors is None else vectors.sum(axis=0) / np.linalg.norm(vectors.sum(axis=0))
 
     def _vectors_of(self, items: Sequence[Item], size: int) -> Floats:
         stored = self._vectors.stored([item.ref for item in items])
@@ -108,9 +111,21 @@ def _odds(features: Features, weighting: weights.Logistic) -> Floats:
     return np.asarray(weigh(features, weighting.weights) + weighting.bias)
 
 
-def _named(text: str, items: Sequence[Item]) -> frozenset[str]:
-    """The senders whose first name, or the start of it, is in the text."""
+def _named(text: str, items: Sequence[Item]) -> dict[str, str]:
+    """The senders whose first name, or the start of it, is in the text, each with the word that names them."""
     words = set(re.findall(r"\w+", text.lower())) - keywords.stopwords()
-    short = tuple({name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", text)} & words)
-    senders = {item.sender: item.sender.lower().partition(" ")[0] for item in items}
-    return frozenset(sender for sender, first in senders.items() if first in words or first.startswith(short))
+    short = {name.lower() for name in re.findall(r"\b[A-Z][a-z]{2,}", text)}
+    firsts = {item.sender: item.sender.lower().partition(" ")[0] for item in items}
+    return {
+        sender: word
+        for sender, first in firsts.items()
+        for word in sorted(words)
+        if first == word or (word in short and first.startswith(word))
+    }
+
+
+def _in_first_person(text: str, names: Iterable[str]) -> str:
+    """People say "my dog", not their own name, which would match those who address them."""
+    for name in names:
+        text = re.sub(rf"\b{name}\b(['’]s)?", lambda found: "my" if found[1] else "I", text, flags=re.I)
+    return text

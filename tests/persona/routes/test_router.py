@@ -6,6 +6,7 @@ import pytest
 from memory import Audience, Exchange, Item
 from persona import PersonaError
 from persona.turn import Trace, Turn
+from tests.examples import run_examples
 
 QUESTION = 'Run "unlock the front door"? Say yes to go ahead.'
 ORDER = "unlock the front door"
@@ -128,3 +129,7 @@ async def test_a_broken_file_is_reported_to_the_owner_alone_and_left_as_it_is(pe
     with pytest.raises(PersonaError):
         door()
     assert path.read_text() == "[[routes]\n"
+
+
+async def test_the_example_in_the_docs():
+    assert await run_examples("routes.md") == 2

@@ -68,7 +68,9 @@ def _answers(model: Model, talk: Talk) -> Finding:
         answer = asyncio.run(model.complete(Request([Message("user", "Say hello.")], max_tokens=16, temperature=0)))
     if not answer.text.strip():
         raise PersonaError(f"{model.name} answers with no text: choose a chat model with `persona setup`.")
-    where = f"It is sent each prompt, at {_recipient(model)}." if model.paid else "It runs on this computer."
+    where = "It runs on this computer."
+    if model.paid:
+        where = f"{_recipient(model)} is sent your chats and the memories picked for them, friends' words included."
     return Finding("ok", "Model", f"{model.name} answered in {time.perf_counter() - started:.1f} s. {where}")
 
 

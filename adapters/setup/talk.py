@@ -103,7 +103,11 @@ class Talk:
 
     def secret(self, question: str) -> str:
         # Typer's hidden prompt asks before it switches the echo off, so a quick paste would show.
-        return getpass.getpass(f"{question} (not shown): ").strip()
+        try:
+            return getpass.getpass(f"{question} (not shown): ").strip()
+        except (KeyboardInterrupt, EOFError):
+            self.say("")
+            raise typer.Abort from None
 
     def choose(self, question: str, options: dict[str, str], default: str) -> str:
         """One of the options, each with its description, by number or by name."""

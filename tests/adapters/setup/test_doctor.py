@@ -74,6 +74,11 @@ def test_a_platform_that_is_down_does_not_show_the_token(run, services, configur
     assert services.telegram.token not in result.output
 
 
+def test_a_model_elsewhere_is_said_to_see_the_history(run, services):
+    services.model.models = ["big:cloud"]
+    assert "Ollama's cloud is sent your chats" in run("doctor --model ollama:big:cloud").output
+
+
 def test_a_model_that_says_nothing(run, services):
     services.model.answers = [""]
     assert "answers with no text" in problems(run("doctor"))

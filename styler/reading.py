@@ -83,9 +83,14 @@ def read_draft(text: str, *, english: bool) -> Message:
                 first = index == 0 and (clause is sentence[0] or "\n" in word.gap)
                 first = first or (index > 0 and clause.words[index - 1].text in "¿¡(-*•.!?:")
                 word.name = _is_name(word, first=first, english=message.english)
-                # "5 PM", "12 Baker Street" and "vitamin C" mean something else in another case or spelling.
+                # "5 PM", "12 Baker Street", "IT" and "vitamin C" mean something else in another case or spelling.
                 letter = len(word.key) == 1 and word.name
-                if letter or (after_number and (word.name or word.key in ("am", "pm") or word.text.isupper())):
+                initials = 1 < len(word.key) < 5 and word.text.isupper() and not (word.laugh or text.isupper())
+                if (
+                    letter
+                    or (initials and word.key not in listed("interjections", "shoutable", "initials"))
+                    or (after_number and (word.name or word.key in ("am", "pm") or word.text.isupper()))
+                ):
                     word.key = word.key if word.key == "i" else ""
                 else:
                     after_number = word.text[0].isdigit() or word.text in _TITLES

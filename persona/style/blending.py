@@ -31,8 +31,10 @@ def blend(tallies: Mapping[int, Tally], circles: Mapping[int, Hashable], chats: 
 
 
 def _is_personal(habit: str, outcome: str) -> bool:
-    """A pet name, or a picture of a thing: either can tell what goes on between two people."""
-    return outcome in listed("pet_names") if habit == "tags" else _is_emoji(habit) and kind_of(outcome) == "thing"
+    """A pet name, a kiss or a picture of a thing: each can tell what goes on between two people."""
+    if habit == "tags":
+        return outcome in listed("pet_names")
+    return _is_emoji(habit) and kind_of(outcome) in ("adoring", "thing")
 
 
 def _is_emoji(habit: str) -> bool:

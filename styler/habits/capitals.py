@@ -8,15 +8,13 @@ from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, yes
 
 _I = frozenset({"i", "i'm", "i've", "i'll", "i'd", "im", "ive"})
-# People who type these in capitals are spelling them, not shouting.
-_INITIALS = frozenset({"ok", "omg", "btw", "tbh", "idk", "asap", "fyi", "imo", "wtf", "brb", "tv"})
 
 
 def measure(message: Message) -> Iterator[Seen]:
     cased = [word for word in message.words if word.key and word.text.upper() != word.text.lower()]
     if not cased:
         return
-    spoken = [word for word in cased if not word.laugh and word.key not in _INITIALS and len(word.key) > 1]
+    spoken = [word for word in cased if not word.laugh and word.key not in listed("initials") and len(word.key) > 1]
     shouted = bool(spoken) and all(word.text.isupper() for word in spoken)
     if spoken:
         yield f"shouting/{message.band}", yes(shouted)
@@ -25,7 +23,7 @@ def measure(message: Message) -> Iterator[Seen]:
     capitalised = False
     for word, start in _positions(message):
         capital = word.text[0].isupper()
-        if word.key in _INITIALS:
+        if word.key in listed("initials"):
             yield f"capitals.initials/{word.key}", yes(word.text.isupper())
         elif word.key in listed("shoutable"):
             yield "shouting.word", yes(word.text.isupper())
@@ -51,7 +49,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         shouts = fit_to_shout and not draft.grave and profile.does(f"shouting/{bubble.band}", rng)
         for word, start in _positions(bubble):
             common = word.key in listed("shoutable") or (word.key in listed("english") and len(word.key) > 3)
-            if word.key in _INITIALS and profile.odds("capitals.initials"):
+            if word.key in listed("initials") and profile.odds("capitals.initials"):
                 upper = profile.does(f"capitals.initials/{word.key}", rng)
             elif word.key in listed("shoutable") and bubble.english and not draft.grave:
                 upper = profile.does("shouting.word", rng)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
+from styler.habits.sentences import runs_on
 from styler.joints import is_opener, negates, part_opener
 from styler.lexicon import listed
 from styler.profile import Profile
@@ -28,6 +29,7 @@ def measure(message: Message) -> Iterator[Seen]:
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("commas"):
         return
+    careful = not runs_on(profile) and profile.rate("commas") > 0.2
     # What a bubble has no place for is owed by the next, so the reply as a whole reaches the owner's rate.
     owed = rng.random()
     for bubble in sorted(draft.bubbles, key=lambda bubble: len(bubble.clauses)):
@@ -40,7 +42,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         places.sort(key=lambda pair: _need(*pair) + rng.random(), reverse=True)
         owed += profile.rate(f"commas/{bubble.band}") * profile.mean(f"commas.count/{bubble.band}")
         for clause, following in places:
-            _set(clause, following, owed >= 1 or profile.rate(f"commas/{bubble.band}") > 0.85)
+            _set(clause, following, owed >= 1 or (careful and bool(clause.mark)))
             owed -= bool(clause.mark)
 
 

@@ -55,7 +55,7 @@ def _choose(
     if clause.asks or (plain_question and not clause.mark and last):
         if _is_fragile(clause.words[-1]):
             return None
-        if last and plain_question and profile.does("ending.unmarked_question", rng):
+        if last and plain_question and clause.size > 2 and profile.does("ending.unmarked_question", rng):
             return ""
         return profile.draw("ending.question", rng, lambda mark: not sombre or "!" not in mark)
     if (clause.faces and not last and not clause.mark) or is_list_item(sentence[0]):

@@ -32,6 +32,8 @@ ALWAYS = [
     (["they are gonna be late"], "They are going to school.", "they are going to school"),
     (["it is kinda late"], "What kind of dog?", "what kind of dog?"),
     (["k see them there"], "Okay, bring them.", "k bring them"),
+    (["and its late"], "IT is down.", "IT is down"),
+    (["where are you"], "Do you?", "do you?"),
     (["c u there"], "Take vitamin C.", "take vitamin C"),
     (["sounds good to them"], "That sounds fine.", "sounds fine"),
     (["we left it at the house"], "It was truly big.", "it was big"),
@@ -83,6 +85,7 @@ def test_a_condition_is_not_sent_apart_from_what_follows():
 
 def test_a_careful_writer_never_runs_two_sentences_together():
     assert all(re.search(r"you\.\s", text) for text in variants("I called you. I was at the shop.", TIDY))
+    assert set(variants("At five, not six.", TIDY)) == {"At five, not six."}
 
 
 def test_a_picture_of_a_thing_goes_only_beside_its_word():

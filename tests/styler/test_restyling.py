@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from styler import Profile, measure, restyle
+from tests.examples import run_examples
 from tests.styler.voices import CASUAL, LOUD, TIDY, variants
 
 PROTECTED = [
@@ -94,3 +95,7 @@ def test_a_list_stays_in_one_bubble():
     assert all(
         "1. Milk\n2. Eggs" in restyle("Buy:\n1. Milk\n2. Eggs", TIDY, Random(seed)).bubbles[0] for seed in range(9)
     )
+
+
+async def test_the_example_in_the_docs():
+    assert await run_examples("style.md") == 1

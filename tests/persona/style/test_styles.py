@@ -22,11 +22,17 @@ def test_only_what_the_owner_wrote_to_people_counts(history):
 
 
 def test_a_chats_own_words_stay_in_it(history):
-    history.write("Ann", ["see them there babe", "that was it <:blobwave:42>", "on my way 🍼"] * 40)
+    history.write("Ann", ["see them there babe", "that was it <:blobwave:42>", "on my way 🍼", "love it 😘"] * 40)
     history.write("Bo", ["see them there"] * 3)
-    with_ann, with_bo = (" ".join(variants("We are at home.", history.profile(name))) for name in ("Ann", "Bo"))
-    stranger = " ".join(variants("We are at home.", history.styles.for_view(history.memory.view(Audience.public()))))
-    for word in ("babe", "blobwave", "🍼"):
+    profiles = (
+        history.profile("Ann"),
+        history.profile("Bo"),
+        history.styles.for_view(history.memory.view(Audience.public())),
+    )
+    with_ann, with_bo, stranger = (
+        " ".join(variants("We are home. Love it.", p) + variants("We left.", p)) for p in profiles
+    )
+    for word in ("babe", "blobwave", "🍼", "😘"):
         assert word in with_ann
         assert word not in with_bo + stranger + repr(history.profile("Bo"))
 

@@ -28,7 +28,7 @@ def explain(trace: Trace) -> Table:
 
 
 def _memory(item: Item) -> str:
-    where = ", ".join(filter(None, [item.time and f"{item.time:%Y-%m-%d}", item.chat]))
+    where = ", ".join(filter(None, [f"{item.time:%Y-%m-%d}" if item.time else "", item.chat]))
     return f"#{item.ref} ({where}) {item.sender if item.kind == 'message' else item.kind}: {item.text}"
 
 

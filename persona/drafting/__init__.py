@@ -6,7 +6,7 @@ from random import Random
 from persona.check.faults import alike
 from persona.check.phrases import lines
 from persona.drafting.chatting import chat
-from persona.drafting.reading import answer, supporting
+from persona.drafting.reading import Reader, Reading
 from persona.models.protocols import Model, Scorer
 from persona.preprocess import unseen
 from persona.prompt import Briefing, Passage
@@ -19,16 +19,9 @@ async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random,
     if model.embedded and briefing.perceived and all(map(unseen, briefing.perceived)):
         return _stock("unseen", briefing, rng, trace)
     if model.embedded and briefing.findings:
-        notes = [unstored("Note", "contact", finding) for finding in briefing.findings]
-        found = Passage(notes, notes[0], 1)
-        asked = replace(briefing, question=briefing.question or briefing.turn.text)
-        return await answer(asked, found, model, trace) or briefing.findings[0]
-    if model.embedded and briefing.question and isinstance(model, Scorer):
-        for passage in await supporting(briefing, model, trace):
-            trace.memories += passage.items
-            if text := await answer(briefing, passage, model, trace):
-                return text
-        return _stock("deflection", briefing, rng, trace)
+        return briefing.findings[0]  # One short sentence already, which the model could only get wrong.
+    if model.embedded and briefing.question and isinstance(model, Reader):
+        return await Reading(briefing, model, trace).best_answer() or _stock("deflection", briefing, rng, trace)
     trace.memories += [item for passage in briefing.memories for item in passage.items]
     trace.samples += briefing.samples
     text = await chat(briefing, profile, model, rng, trace)

@@ -11,8 +11,11 @@ _FIRST_PERSON = re.compile(r"\b(i|im|ive|id|ill|my|me|mine)\b")
 _SECOND_PERSON = re.compile(r"\b(you|your|youre|youve|u|ur)\b")
 
 
-def evidence(briefing: Briefing, passage: Passage) -> str:
-    """Its statements, without those that are about someone other than whom the question asks after."""
+def evidence(briefing: Briefing, passage: Passage, *, questions: bool) -> str:
+    """Its sentences, without those about someone other than whom the question asks after.
+
+    "Do you have a dog?" is no evidence of a dog, but "from Glasgow?" is of a place: hence `questions`.
+    """
     question = plain(briefing.question)
 
     def asked_after(item: Item) -> bool:
@@ -22,7 +25,7 @@ def evidence(briefing: Briefing, passage: Passage) -> str:
 
     def counts(sentence: str, item: Item) -> bool:
         own, other = (bool(person.search(plain(sentence))) for person in (_FIRST_PERSON, _SECOND_PERSON))
-        if asking(sentence) > 0.5:
+        if asking(sentence) > 0.5 and not questions:
             return False
         if item.author == "owner":
             return own or not other or not _SECOND_PERSON.search(question)

@@ -6,11 +6,13 @@ whether a passage bears on the question, and whether the answer really came from
 
 import re
 import tomllib
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from persona.check.faults import trim
 from persona.check.grounding import new_words
+from persona.check.phrases import sentences
 from persona.drafting.evidence import evidence
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
@@ -18,15 +20,24 @@ from persona.prompt.writing import dated, transcript
 from persona.resources import read
 from persona.turn import Step, Trace
 
-LEAST_SUPPORT = 4.4
+# A passage's support: its closeness in meaning, and the log-odds by which it makes the question likelier.
+PER_COSINE = 9
+PER_LOG_ODDS = 0.25
 OFF_SUBJECT = 1.5
 """What it costs a passage not to mention the "dad" of "what's your dad called?"."""
-PER_COSINE = 9
-PER_LOG_ODDS = 1 / 4
-READINGS = 2
+PER_DOUBT = 0.6
+"""What an answer loses of its passage's support, for each nat of surprise per word that it adds."""
+LEAST_TO_READ = 3.4
+LEAST_TO_ANSWER = 3.0
+READINGS = 3
+
 _WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.IGNORECASE)
 _WHOSE = re.compile(r"\b(?:your|ur) (?:(?:fav\w*|new|old|first|last|best) )*([a-z]+)", re.IGNORECASE)
-_OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me)", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me|remind me)", re.IGNORECASE)
+
+
+@runtime_checkable
+class Reader(Model, Scorer, Protocol): ...
 
 
 @cache
@@ -34,52 +45,84 @@ def _prompts() -> dict[str, Any]:
     return tomllib.loads(read("prompts/reply_reading.toml"))
 
 
-async def supporting(briefing: Briefing, model: Scorer, trace: Trace) -> list[Passage]:
-    """The passages that bear on the question, best first."""
+@dataclass(frozen=True)
+class Reading:
+    briefing: Briefing
+    model: Reader
+    trace: Trace
 
-    async def likelihood(passage: str) -> float:
-        prompt = _prompts()["judge"].format(passage=passage, name=briefing.name)
-        return (await model.likelihoods([Message("user", prompt)], [f"hey, {briefing.question}"]))[0]
+    async def best_answer(self) -> str:
+        """The best supported answer in the briefing's memories, or nothing."""
+        best, needed = "", LEAST_TO_ANSWER
+        for support, passage in (await self._supported())[:READINGS]:
+            if support < max(needed, LEAST_TO_READ):
+                break
+            text, doubt = await self._answer(passage)
+            if text:
+                self.trace.steps.append(
+                    Step("support", f"{support - PER_DOUBT * doubt:.1f}, and {needed:.1f} is needed")
+                )
+            if text and support - PER_DOUBT * doubt > needed:
+                best, needed = text, support - PER_DOUBT * doubt
+                self.trace.memories[:0] = passage.items
+            else:
+                self.trace.memories += passage.items
+        self.trace.memories[:] = dict.fromkeys(self.trace.memories)
+        return best
 
-    if not briefing.memories:
-        return []
-    idle = await likelihood(_prompts()["idle"].format(name=briefing.name))
-    subject = " ".join(_WHOSE.findall(briefing.question))
-    scored = []
-    for passage in briefing.memories:
-        text = transcript(passage, briefing.name)
-        support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
-        scored.append((support - OFF_SUBJECT * bool(new_words(subject, [text])), passage))
-    scored.sort(key=lambda pair: -pair[0])
-    trace.steps.append(Step("support", f"{', '.join(f'{s:.1f}' for s, _ in scored)}; an answer needs {LEAST_SUPPORT}"))
-    return [passage for support, passage in scored[:READINGS] if support >= max(LEAST_SUPPORT, scored[0][0] - 1.5)]
+    async def _answer(self, passage: Passage) -> tuple[str, float]:
+        """What `passage` says to the question, if anything, and how much the model doubts it."""
+        name, question = self.briefing.name, self.briefing.question
+        is_open, when = bool(_OPEN_QUESTION.search(question)), _WHEN.search(question)
+        stated = evidence(self.briefing, passage, questions=is_open)
+        # Shown a date that it was not asked for, the model takes its numbers for the answer.
+        messages = self._asking((dated if when else transcript)(passage, name))
+        telling = new_words(stated, [question, name])
+        request = Request(messages, 32, 0, stop=["\n"], favour=[*telling, *map(str.title, telling)])
+        completion = await self.model.complete(request)
+        self.trace.tokens += completion.tokens
+        checked = trim(completion, [name, self.briefing.turn.sender], [question], [])
+        text = "".join(sentences(checked.text)[:1])  # A second sentence is whatever else the passage held.
 
+        date = f"{time.day} {time:%d %B %Y}" if when and (time := passage.best.time) else ""
+        added = new_words(text, [question])
+        # "Yes, I have a dog" takes its words from the question, so there they are no proof.
+        if invented := new_words(text, [stated, date, question * is_open]):
+            fault = f"no memory has {', '.join(invented)}"
+        elif not text or (is_open and not added):
+            fault = "; ".join(checked.faults) or "only repeats the question"
+        else:
+            self.trace.steps.append(Step("draft", text))
+            return text, -(await self.model.likelihoods(messages, [text]))[0] / max(len(added), 2 - is_open)
+        self.trace.steps.append(Step("draft", f"{completion.text} ({fault})"))
+        return "", 0
 
-async def answer(briefing: Briefing, passage: Passage, model: Model, trace: Trace) -> str:
-    """What `passage` says to the question, or nothing."""
-    name, question, prompts = briefing.name, briefing.question, _prompts()
-    # Shown a date that it was not asked for, the model takes its numbers for the answer.
-    text = (dated if _WHEN.search(question) else transcript)(passage, name)
-    messages = [Message("system", prompts["system"].format(name=name))]
-    for example in prompts["examples"]:
-        asked = prompts["ask"].format(
-            passage=example["passage"].format(name=name), question=example["question"], name=name
-        )
-        messages += [Message("user", asked), Message("assistant", example["answer"])]
-    messages.append(Message("user", prompts["ask"].format(passage=text, question=question, name=name)))
-    stated = evidence(briefing, passage)
-    telling = new_words(stated, [question, name])
-    favour = [*telling, *map(str.title, telling)]
-    completion = await model.complete(Request(messages, 40, temperature=0, stop=["\n"], favour=favour))
-    trace.tokens += completion.tokens
-    checked = trim(completion, [name, briefing.turn.sender], [question], [])
-    faults = list(checked.faults)
-    is_open = _OPEN_QUESTION.search(question)
-    # "Yes, I have a dog" takes its words from the question, so there they are no proof.
-    backing = [stated, text.partition("]")[0] if _WHEN.search(question) and passage.best.time else ""]
-    if invented := new_words(checked.text, [*backing, question] if is_open else backing):
-        faults.append(f"no memory has {', '.join(invented)}")
-    elif is_open and not new_words(checked.text, [question]):
-        faults.append("only repeats the question")
-    trace.steps.append(Step("draft", f"{completion.text}" + (f" ({'; '.join(faults)})" if faults else "")))
-    return checked.text if len(faults) == len(checked.faults) else ""
+    async def _supported(self) -> list[tuple[float, Passage]]:
+        name, question = self.briefing.name, self.briefing.question
+
+        async def likelihood(passage: str) -> float:
+            prompt = _prompts()["judge"].format(passage=passage, name=name)
+            return (await self.model.likelihoods([Message("user", prompt)], [f"hey, {question}"]))[0]
+
+        scored = []
+        idle = await likelihood(_prompts()["idle"].format(name=name)) if self.briefing.memories else 0
+        for passage in self.briefing.memories:
+            text = transcript(passage, name)
+            support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
+            off_subject = new_words(" ".join(_WHOSE.findall(question)), [text])
+            scored.append((support - OFF_SUBJECT * bool(off_subject), passage))
+        return sorted(scored, key=lambda pair: -pair[0])
+
+    def _asking(self, passage: str) -> list[Message]:
+        name, prompts = self.briefing.name, _prompts()
+
+        def ask(passage: str, question: str) -> Message:
+            return Message("user", prompts["ask"].format(passage=passage, question=question, name=name))
+
+        messages = [Message("system", prompts["system"].format(name=name))]
+        for example in prompts["examples"]:
+            messages += [
+                ask(example["passage"].format(name=name), example["question"]),
+                Message("assistant", example["answer"]),
+            ]
+        return [*messages, ask(passage, self.briefing.question)]

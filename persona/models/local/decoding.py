@@ -13,7 +13,7 @@ CHUNK = 128
 """Prompt tokens read between two checkpoints."""
 LEAST_SHARE = 0.1
 """A token less likely than this share of the likeliest is never drawn: a small model's tail is noise."""
-FAVOUR = 2.0
+FAVOUR = 2.5
 """What is added to the logit of a token from `Request.favour`, until the answer has used it."""
 LOOP = 3
 """An answer never repeats a run of this many tokens."""

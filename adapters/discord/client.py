@@ -33,6 +33,8 @@ class Client(discord.Client):
         self._inlet = inlet
         self._in_order = asyncio.Lock()
         self._caught_up: set[int] = set()
+        self._direct: dict[int, int] = {}
+        """Each user's direct channel. The library keeps only 128, and opening one is tightly rate-limited."""
         self._tree = app_commands.CommandTree(self)
 
     async def setup_hook(self) -> None:
@@ -43,10 +45,11 @@ class Client(discord.Client):
         except discord.HTTPException as error:
             log.warning("Discord did not take the slash commands (%s); typed as text, they still work.", error.text)
 
-    async def reach(self, place: Place) -> discord.DMChannel | discord.PartialMessageable:
-        if place.kind == "direct":
-            return await self.create_dm(discord.Object(int(place.address)))
-        return self.get_partial_messageable(int(place.address))
+    async def reach(self, place: Place) -> discord.PartialMessageable:
+        number = int(place.address)
+        if place.kind == "direct" and number not in self._direct:
+            self._direct[number] = (await self.create_dm(discord.Object(number))).id
+        return self.get_partial_messageable(self._direct[number] if place.kind == "direct" else number)
 
     async def on_connect(self) -> None:
         """Discord keeps no backlog for a new session, so read what was missed before anything newer."""
@@ -99,6 +102,8 @@ class Client(discord.Client):
 
     async def _hear(self, message: discord.Message) -> None:
         if self.user and (incoming := read(message, self.user)):
+            if not message.guild:
+                self._direct[message.author.id] = message.channel.id
             await self._inlet.receive(PLATFORM, incoming)
 
     async def _catch_up(self, place: Place, last: int) -> None:

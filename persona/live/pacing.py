@@ -27,7 +27,8 @@ class Delivery:
 async def typing(desk: Desk, door: Door, *, shown: bool = True) -> AsyncIterator[None]:
     async def keep_typing() -> None:
         while shown:
-            await desk.channels[door.chat.platform].show_typing(place_of(door))
+            # Never cancelled: discord.py leaves a rate-limit bucket shut for 30 seconds if a request is.
+            desk.post.spawn(desk.channels[door.chat.platform].show_typing(place_of(door)))
             await asyncio.sleep(TYPING_REFRESH_SECONDS)
 
     task = asyncio.create_task(keep_typing())

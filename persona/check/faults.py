@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 
 from persona.check.grounding import invented
 from persona.check.phrases import matches, plain, sentences
+from persona.check.questions import asks
 from persona.models.protocols import Completion
 
 SAME = 0.85
@@ -29,7 +30,7 @@ def trim(
     recent: Sequence[str],
     known: Sequence[str] | None = None,
 ) -> Checked:
-    """`names` are the owner's and then the others'. `said` must not be echoed, nor `recent` replies repeated.
+    """`names` are the owner's and then the others'. `said`, the turn first, must not be echoed, nor `recent` replies repeated.
 
     With `known`, a claim that none of those texts backs is dropped too.
     """
@@ -39,10 +40,11 @@ def trim(
         faults.append("cut off")
         parts.pop()
     kept: list[str] = []
+    asked = any(map(asks, sentences("".join(said[:1])[-1000:])))
     for part in parts:
         if fault := _fault(part, names[0], [*said, *kept], recent):
             faults.append(fault)
-        elif known is not None and (words := invented(part, known)):
+        elif known is not None and (words := invented(part, known, asked=asked)):
             faults.append(f"no memory has {', '.join(words)}")
         else:
             kept.append(part)

@@ -7,7 +7,9 @@ from functools import cache
 from persona.check.phrases import plain
 from persona.resources import lines
 
-_ABOUT_ONESELF = re.compile(r"\b(i|im|ive|id|ill|my|me|we|weve|our|just)\b")
+_ABOUT_ONESELF = re.compile(
+    r"\b(i|im|ive|id|ill|my|me|we|weve|our|just)\b|^(had|got|went|been|was|made|\w+ing|\w+ed) (a|an|the|some|to|at|in|for)\b"
+)
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z][a-z]+|\d+")
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 
@@ -36,7 +38,10 @@ def new_words(text: str, known: Iterable[str]) -> list[str]:
     return [word for stem, word in _stems(text).items() if stem not in seen and stem not in _everyday()]
 
 
-def invented(sentence: str, known: Iterable[str]) -> list[str]:
-    """In chat, a sentence is free to comment and to ask. What it says of oneself, and its names, need backing."""
-    claims = _ABOUT_ONESELF.search(plain(sentence)) and not sentence.endswith("?")
+def invented(sentence: str, known: Iterable[str], *, asked: bool) -> list[str]:
+    """In chat, a sentence is free to comment and to ask. What it says of oneself, and its names, need backing.
+
+    Where one was `asked` something, all that is not a question is about oneself.
+    """
+    claims = (asked or _ABOUT_ONESELF.search(plain(sentence))) and not sentence.endswith("?")
     return new_words(sentence if claims else " ".join(_NAME_OR_NUMBER.findall(sentence)), known)

@@ -5,10 +5,11 @@ import re
 from persona.check.phrases import matches, sentences
 
 
+def asks(sentence: str) -> bool:
+    return bool(re.search(r"[?？]", sentence)) or matches("question", sentence)
+
+
 def about_life(text: str) -> str:
     """The last question in `text` that takes knowledge to answer, or nothing."""
-    for sentence in reversed(sentences(text[-1000:])):
-        asks = re.search(r"[?？]\W*$", sentence) or matches("question", sentence)
-        if asks and not matches("small_talk", sentence):
-            return sentence
-    return ""
+    parts = sentences(re.sub(r"https?://\S+", "", text)[-1000:])
+    return next((part for part in reversed(parts) if asks(part) and not matches("small_talk", part)), "")

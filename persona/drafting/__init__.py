@@ -3,34 +3,49 @@
 from dataclasses import replace
 from random import Random
 
-from persona.check.faults import alike
-from persona.check.phrases import lines
+from persona.check.faults import alike, trim
+from persona.check.grounding import new_words
+from persona.check.phrases import lines, sentences
+from persona.check.questions import about_life, asks
 from persona.drafting.chatting import chat
 from persona.drafting.reading import Reader, Reading
-from persona.models.protocols import Model, Scorer
+from persona.models.protocols import Completion, Model
 from persona.preprocess import unseen
-from persona.prompt import Briefing, Passage
-from persona.turn import Step, Trace, unstored
+from persona.prompt import Briefing
+from persona.turn import Step, Trace
 from styler import Profile
+
+WORTH_A_REACTION = 5
+"""Words said beside a question."""
 
 
 async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random, trace: Trace) -> str:
     """Records in `trace` the memories and samples that the draft was made from."""
+
+    def stock(kind: str) -> str:
+        trace.steps.append(Step("check", f"no draft could be sent, so a stock line stands in ({kind})"))
+        choices = lines(kind, briefing.name, [briefing.turn.text])
+        recent = [" ".join(item.text for item in exchange.reply) for exchange in briefing.turn.window[-3:]]
+        return rng.choice([line for line in choices if not any(alike(line, reply) for reply in recent)] or choices)
+
     if model.embedded and briefing.perceived and all(map(unseen, briefing.perceived)):
-        return _stock("unseen", briefing, rng, trace)
-    if model.embedded and briefing.findings:
-        return briefing.findings[0]  # One short sentence already, which the model could only get wrong.
+        return stock("unseen")
+    if model.embedded and briefing.findings:  # One short sentence already, which the model could only get wrong.
+        return trim(Completion(briefing.findings[0]), [briefing.name], [], []).text or stock("deflection")
     if model.embedded and briefing.question and isinstance(model, Reader):
-        return await Reading(briefing, model, trace).best_answer() or _stock("deflection", briefing, rng, trace)
-    trace.memories += [item for passage in briefing.memories for item in passage.items]
-    trace.samples += briefing.samples
+        if answer := await Reading(briefing, model, trace).best_answer():
+            return answer
+        briefing = replace(briefing, memories=())
+        if new_words(about_life(briefing.said), []):  # Otherwise it is a "you want them?", which chat can take.
+            return f"{await _reaction(briefing, profile, model, rng, trace)} {stock('deflection')}".strip()
     text = await chat(briefing, profile, model, rng, trace)
-    return text or _stock("deflection" if briefing.question else "filler", briefing, rng, trace)
+    return text or stock("deflection" if briefing.question else "filler")
 
 
-def _stock(kind: str, briefing: Briefing, rng: Random, trace: Trace) -> str:
-    """Of the lines of this kind, one that was not said lately."""
-    trace.steps.append(Step("check", f"no draft could be sent, so a stock line stands in ({kind})"))
-    choices = lines(kind, briefing.name, [briefing.turn.text])
-    recent = [" ".join(item.text for item in exchange.reply) for exchange in briefing.turn.window[-3:]]
-    return rng.choice([line for line in choices if not any(alike(line, reply) for reply in recent)] or choices)
+async def _reaction(briefing: Briefing, profile: Profile, model: Model, rng: Random, trace: Trace) -> str:
+    """A sentence on what was said beside a question that has no answer."""
+    rest = " ".join(part for part in sentences(briefing.turn.text) if not asks(part))
+    if len(rest.split()) < WORTH_A_REACTION:
+        return ""
+    text = await chat(replace(briefing, turn=replace(briefing.turn, text=rest)), profile, model, rng, trace)
+    return next((part + "." * part[-1].isalnum() for part in sentences(text) if not asks(part)), "")

@@ -30,7 +30,9 @@ async def chat(briefing: Briefing, profile: Profile, model: Model, rng: Random, 
     facts = [item for passage in briefing.memories for item in passage.items] + list(turn.overheard)
     facts += [item for exchange in turn.window for item in (*exchange.turn, *exchange.reply)]
     known = [*said, turn.status, turn.sender, turn.quoted, *(f"{item.sender} {item.text}" for item in facts)]
-    silent = True
+    trace.memories += [item for passage in briefing.memories for item in passage.items]
+    trace.samples += briefing.samples
+    silent, scrap = True, ""
     for temperature in TEMPERATURES:
         completion = await model.complete(replace(request, temperature=temperature, seed=rng.getrandbits(31)))
         trace.tokens += completion.tokens
@@ -41,8 +43,10 @@ async def chat(briefing: Briefing, profile: Profile, model: Model, rng: Random, 
         checked = trim(toned, [briefing.name, turn.sender], said, recent, known if small else None)
         faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
         trace.steps.append(Step("draft", completion.text + faults))
-        if checked.text:
+        if small and checked.faults and len(checked.text.split()) < 3:
+            scrap = scrap or checked.text
+        elif checked.text:
             return " ".join(sentences(checked.text)[:SMALL_SENTENCES]) if small else checked.text
     if silent and not small:
         raise ModelError(f"{model.name} gave {len(TEMPERATURES)} empty answers: try again, or choose another model.")
-    return ""
+    return scrap

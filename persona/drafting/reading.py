@@ -24,7 +24,7 @@ from persona.turn import Step, Trace
 PER_COSINE = 9
 PER_LOG_ODDS = 0.25
 OFF_SUBJECT = 1.5
-"""What it costs a passage not to mention the "dad" of "what's your dad called?"."""
+"""What it costs a passage not to mention the "dad" of "what's your dad called?", or any word of a yes-or-no question."""
 PER_DOUBT = 0.6
 """What an answer loses of its passage's support, for each nat of surprise per word that it adds."""
 LEAST_TO_READ = 3.4
@@ -89,7 +89,7 @@ class Reading:
         # "Yes, I have a dog" takes its words from the question, so there they are no proof.
         if invented := new_words(text, [stated, date, question * is_open]):
             fault = f"no memory has {', '.join(invented)}"
-        elif not text or (is_open and not added):
+        elif not text or (not added and (is_open or new_words(question, [stated]))):
             fault = "; ".join(checked.faults) or "only repeats the question"
         else:
             self.trace.steps.append(Step("draft", text))
@@ -109,7 +109,8 @@ class Reading:
         for passage in self.briefing.memories:
             text = transcript(passage, name)
             support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
-            off_subject = new_words(" ".join(_WHOSE.findall(question)), [text])
+            subject = " ".join(_WHOSE.findall(question)) if _OPEN_QUESTION.search(question) else question
+            off_subject = new_words(subject, [text])
             scored.append((support - OFF_SUBJECT * bool(off_subject), passage))
         return sorted(scored, key=lambda pair: -pair[0])
 

@@ -24,7 +24,6 @@ from persona.turn import Step, Trace
 PER_COSINE = 9
 PER_LOG_ODDS = 0.25
 OFF_SUBJECT = 1.5
-"""What it costs a passage not to mention the "dad" of "what's your dad called?", or any word of a yes-or-no question."""
 PER_DOUBT = 0.6
 """What an answer loses of its passage's support, for each nat of surprise per word that it adds."""
 LEAST_TO_READ = 3.4
@@ -43,6 +42,13 @@ class Reader(Model, Scorer, Protocol): ...
 @cache
 def _prompts() -> dict[str, Any]:
     return tomllib.loads(read("prompts/reply_reading.toml"))
+
+
+def _off_subject(question: str, passage: str) -> bool:
+    """It lacks the "dad" of "what's your dad called?", a word of a yes-or-no question, or all that "he" stands for."""
+    asked, _, referred = question.partition(" (")
+    subject = " ".join(_WHOSE.findall(asked)) if _OPEN_QUESTION.search(asked) else asked
+    return bool(new_words(subject, [passage])) or new_words(referred, [passage]) == new_words(referred, []) != []
 
 
 @dataclass(frozen=True)
@@ -109,9 +115,7 @@ class Reading:
         for passage in self.briefing.memories:
             text = transcript(passage, name)
             support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
-            subject = " ".join(_WHOSE.findall(question)) if _OPEN_QUESTION.search(question) else question
-            off_subject = new_words(subject, [text])
-            scored.append((support - OFF_SUBJECT * bool(off_subject), passage))
+            scored.append((support - OFF_SUBJECT * _off_subject(question, text), passage))
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _asking(self, passage: str) -> list[Message]:

@@ -30,9 +30,9 @@ def trim(
     recent: Sequence[str],
     known: Sequence[str] | None = None,
 ) -> Checked:
-    """`names` are the owner's and then the others'. `said`, the turn first, must not be echoed, nor `recent` replies repeated.
+    """`said`, which starts with the turn, must not be echoed, nor `recent` replies repeated.
 
-    With `known`, a claim that none of those texts backs is dropped too.
+    `names` are the owner's and then the others'. With `known`, a claim that none of those texts backs is dropped too.
     """
     parts = sentences(_own_words(draft.text, names))
     faults = []

@@ -8,7 +8,8 @@ from persona.check.phrases import plain
 from persona.resources import lines
 
 _ABOUT_ONESELF = re.compile(
-    r"\b(i|im|ive|id|ill|my|me|we|weve|our|just)\b|^(had|got|went|been|was|made|\w+ing|\w+ed) (a|an|the|some|to|at|in|for)\b"
+    r"\b(i|im|ive|id|ill|my|me|we|weve|our|just)\b"
+    r"|^(had|got|went|been|was|made|\w+ing|\w+ed) (a|an|the|some|to|at|in|for)\b"
 )
 _NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z][a-z]+|\d+")
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]

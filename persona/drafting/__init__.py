@@ -39,7 +39,7 @@ async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random,
         if new_words(about_life(briefing.said), []):  # Otherwise it is a "you want them?", which chat can take.
             return f"{await _reaction(briefing, profile, model, rng, trace)} {stock('deflection')}".strip()
     text = await chat(briefing, profile, model, rng, trace)
-    return text or stock("deflection" if briefing.question else "filler")
+    return text or stock("deflection" if briefing.question else "no_news" if asks(briefing.turn.text) else "filler")
 
 
 async def _reaction(briefing: Briefing, profile: Profile, model: Model, rng: Random, trace: Trace) -> str:

@@ -4,11 +4,13 @@ import re
 
 from memory import Item
 from memory.ranking import asking
+from persona.check.grounding import new_words
 from persona.check.phrases import plain, sentences
 from persona.prompt import Briefing, Passage
 
 _FIRST_PERSON = re.compile(r"\b(i|im|ive|id|ill|my|me|mine)\b")
 _SECOND_PERSON = re.compile(r"\b(you|your|youre|youve|u|ur)\b")
+_DENIAL = re.compile(r"\b(no|not|nope|nah|never|hate|dont|doesnt|didnt|cant|isnt|havent|wont|allergic|terrified)\b")
 
 
 def evidence(briefing: Briefing, passage: Passage, *, questions: bool) -> str:
@@ -32,3 +34,11 @@ def evidence(briefing: Briefing, passage: Passage, *, questions: bool) -> str:
         return other or not own or asked_after(item)
 
     return "\n".join(part for item in passage.items for part in sentences(item.text) if counts(part, item))
+
+
+def contradicts(answer: str, question: str, stated: str) -> bool:
+    """A "no" where what was `stated` on the question's subject has no denial, or a "yes" where it has one."""
+    subject = new_words(question, [])
+    on_subject = [line for line in stated.split("\n") if new_words(question, [line]) != subject]
+    denied = any(_DENIAL.search(plain(line)) for line in on_subject)
+    return bool(_DENIAL.search(plain(answer))) != denied

@@ -13,7 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 from persona.check.faults import trim
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
-from persona.drafting.evidence import evidence
+from persona.drafting.evidence import contradicts, evidence
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
@@ -95,6 +95,8 @@ class Reading:
         # "Yes, I have a dog" takes its words from the question, so there they are no proof.
         if invented := new_words(text, [stated, date, question * is_open]):
             fault = f"no memory has {', '.join(invented)}"
+        elif not is_open and contradicts(text, question, stated):
+            fault = "the memory says the opposite"
         elif not text or (not added and (is_open or new_words(question, [stated]))):
             fault = "; ".join(checked.faults) or "only repeats the question"
         else:

@@ -1,5 +1,6 @@
 """Makes passages of what is recalled, since a text message seldom makes sense alone."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 SAME_CONVERSATION_SECONDS = 3 * 3600
 LEAST_LIKENESS = 0.4
+_FLEETING = re.compile(r"\b(today|tonight|tomorrow|yesterday|now|rn|morning|night|sleep|going to|gonna)\b|\?", re.I)
 
 
 def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[Passage]:
@@ -29,18 +31,27 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
             continue
         near = [
             item
-            for item in view.around(hit.item, 3, 4)
+            for item in view.around(hit.item, 3, 6)
             if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
         ]
         first = last = near.index(hit.item)
-        for step in (1, -1) * 4:
+        for step in (1, -1, 1) * 3:
             wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
             if sum(len(item.text) for item in wider) <= length:
                 first, last = near.index(wider[0]), near.index(wider[-1])
         items = near[first : last + 1]
-        covered.update(item.ref for item in items[1:-1] or items)
+        covered.update(item.ref for item in items[1:-2] or items[:1])
         found.append(Passage(items, hit.item, hit.relevance))
     return found
+
+
+def lasting(hits: Sequence[Hit]) -> list[Passage]:
+    """The hits that can stand alone and were not about their own day, which a small model would take for today."""
+    return [
+        Passage([hit.item], hit.item, hit.relevance)
+        for hit in hits
+        if (hit.item.author, hit.item.kind) != ("bot", "message") and not _FLEETING.search(hit.item.text)
+    ]
 
 
 def at_hand(briefing: Briefing) -> list[Passage]:

@@ -9,10 +9,15 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
+from emoji import replace_emoji
+
 from memory import Item
 from persona.models.protocols import Message
 from persona.prompt.briefing import Briefing, Passage
 from persona.resources import read, render
+
+SMALL_WINDOW = 4
+"""Shown more exchanges, the embedded model answers an old one. Questions are still answered from the whole window."""
 
 
 def write(briefing: Briefing, *, small: bool) -> list[Message]:
@@ -32,9 +37,9 @@ def write(briefing: Briefing, *, small: bool) -> list[Message]:
     samples = [(_joined(sample.turn), _joined(sample.reply)) for sample in briefing.samples]
     # A small model recites notes and tags, so it is shown its samples as earlier turns of the chat.
     pairs = [*_examples(), *reversed(samples)] if small else []
-    for exchange in turn.window:
+    for exchange in turn.window[-SMALL_WINDOW:] if small else turn.window:
         heard = "\n".join(_spoken(item, name) if group else _text(item.text) for item in exchange.turn)
-        pairs.append((heard, _joined(exchange.reply) if small else "\n".join(item.text for item in exchange.reply)))
+        pairs.append((heard, _unstyled(exchange.reply) if small else "\n".join(item.text for item in exchange.reply)))
     for heard, answered in pairs:
         messages += [Message("user", heard), Message("assistant", answered)]
     memories = sorted(briefing.memories, key=lambda passage: passage.best.order)
@@ -92,6 +97,13 @@ def _joined(items: Sequence[Item]) -> str:
     """A burst of texts as one, with a stop where a bubble ended without any."""
     texts = [_line(item.text) for item in items]
     return " ".join([*(text + "." * text[-1:].isalnum() for text in texts[:-1]), *texts[-1:]])
+
+
+def _unstyled(bubbles: Sequence[Item]) -> str:
+    """Roughly the draft again. Fed its own styled replies, a small model piles up "lol"s and loses its full stops."""
+    bare = [re.sub(r"(?i)\b(lol|lmao|(ha){2,})\b\W*", "", replace_emoji(item.text)).strip() for item in bubbles]
+    prose = " ".join(text[0].upper() + text[1:] + "." * text[-1].isalnum() for text in bare if text)
+    return _line(prose) or _joined(bubbles)
 
 
 def _alternating(messages: Sequence[Message]) -> list[Message]:

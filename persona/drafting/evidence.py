@@ -1,12 +1,15 @@
 """Which words of a passage may answer a question: a small model mixes up who said what about whom."""
 
 import re
+import tomllib
+from functools import cache
 
 from memory import Item
 from memory.ranking import asking
 from persona.check.grounding import new_words
 from persona.check.phrases import plain, sentences
 from persona.prompt import Briefing, Passage
+from persona.resources import read
 
 _FIRST_PERSON = re.compile(r"\b(i|im|ive|id|ill|my|me|mine)\b")
 _SECOND_PERSON = re.compile(r"\b(you|your|youre|youve|u|ur)\b")
@@ -42,3 +45,16 @@ def contradicts(answer: str, question: str, stated: str) -> bool:
     on_subject = [line for line in stated.split("\n") if new_words(question, [line]) != subject]
     denied = any(_DENIAL.search(plain(line)) for line in on_subject)
     return bool(_DENIAL.search(plain(answer))) != denied
+
+
+def of_the_kind_asked(question: str, text: str) -> list[str] | None:
+    """The numbers in `text` for "how many?", its colours for "what colour?". None where any word could answer."""
+    for kind in _kinds():
+        if re.search(rf"\b({kind['asks']})\b", plain(question)):
+            return [word for word in re.findall(r"\d+|\w+", plain(text)) if re.fullmatch(kind["word"], word)]
+    return None
+
+
+@cache
+def _kinds() -> list[dict[str, str]]:
+    return list(tomllib.loads(read("words/answer-kinds.toml")).values())

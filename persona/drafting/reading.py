@@ -13,7 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 from persona.check.faults import trim
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
-from persona.drafting.evidence import contradicts, evidence
+from persona.drafting.evidence import contradicts, evidence, of_the_kind_asked
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
@@ -83,20 +83,24 @@ class Reading:
         stated = evidence(self.briefing, passage, questions=is_open)
         # Shown a date that it was not asked for, the model takes its numbers for the answer.
         messages = self._asking((dated if when else transcript)(passage, name))
-        telling = new_words(stated, [question, name])
+        date = f"{time.day} {time:%d %B %Y}" if when and (time := passage.best.time) else ""
+        if (fitting := of_the_kind_asked(question, f"{stated} {date}")) == []:
+            return "", 0
+        telling = fitting or new_words(stated, [question, name])
         request = Request(messages, 32, 0, stop=["\n"], favour=[*telling, *map(str.title, telling)])
         completion = await self.model.complete(request)
         self.trace.tokens += completion.tokens
         checked = trim(completion, [name, self.briefing.turn.sender], [question], [])
         text = "".join(sentences(checked.text)[:1])  # A second sentence is whatever else the passage held.
 
-        date = f"{time.day} {time:%d %B %Y}" if when and (time := passage.best.time) else ""
         added = new_words(text, [question])
         # "Yes, I have a dog" takes its words from the question, so there they are no proof.
         if invented := new_words(text, [stated, date, question * is_open]):
             fault = f"no memory has {', '.join(invented)}"
         elif not is_open and contradicts(text, question, stated):
             fault = "the memory says the opposite"
+        elif of_the_kind_asked(question, text) == []:
+            fault = "not the kind of answer asked for"
         elif not text or (not added and (is_open or new_words(question, [stated]))):
             fault = "; ".join(checked.faults) or "only repeats the question"
         else:

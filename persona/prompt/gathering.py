@@ -31,16 +31,16 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
             continue
         near = [
             item
-            for item in view.around(hit.item, 3, 6)
+            for item in view.around(hit.item, 3, 4)
             if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
         ]
         first = last = near.index(hit.item)
-        for step in (1, -1, 1) * 3:
+        for step in (1, -1) * 4:
             wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
             if sum(len(item.text) for item in wider) <= length:
                 first, last = near.index(wider[0]), near.index(wider[-1])
         items = near[first : last + 1]
-        covered.update(item.ref for item in items[1:-2] or items[:1])
+        covered.update(item.ref for item in items[1:-1] or items)
         found.append(Passage(items, hit.item, hit.relevance))
     return found
 

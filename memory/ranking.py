@@ -13,6 +13,7 @@ from memory.candidates import Term
 from memory.dates import DAY, Period
 from memory.encoders import Floats
 from memory.values import Item
+from memory.vectors import gist
 
 PAUSE_SECONDS = 6 * 3600
 """Messages further apart are no neighbours."""
@@ -73,6 +74,9 @@ class Pool:
         rarities = np.array([term.rarity for term in sought.terms])
         shares = rarities / max(rarities.sum(), 1e-9)
         holds = np.array([np.isin(refs, term.refs) for term in sought.terms], float).reshape(-1, len(refs)).T
+        for place, item in enumerate(self.items):
+            if item.kind != "message" and item.sender:  # A fact's subject counts as a message's sender does.
+                holds[place] *= [term.word not in item.sender.lower().split() for term in sought.terms]
         words = holds @ shares
         meaning, passage = self._meanings(sought.vector)
         answers = self._around(self._question > 0)[0]
@@ -103,7 +107,10 @@ class Pool:
             if near < len(self.items) and (room := room - len(self.items[near].text)) >= 0:
                 places.append(near)
         items = [self.items[near] for near in sorted(places)]
-        return ". ".join(f"{item.sender}: " * (item.sender in sought.named) + item.text for item in items)
+        return ". ".join(
+            f"{item.sender}: " * (item.sender in sought.named) + gist(item.kind, item.sender, item.text)
+            for item in items
+        )
 
     def _around(self, values: NDArray[Any]) -> NDArray[Any]:
         """The neighbours' values: one before, one after, two before, two after."""

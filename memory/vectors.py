@@ -1,6 +1,7 @@
 """Each item's vector in SQLite, and the choice of the embedder that makes them."""
 
 import json
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,13 @@ from memory.values import StoreError
 LANGUAGE_PASSAGES = 24
 PASSAGE_ITEMS = 20
 GROWTH_BEFORE_RECHECK = 1.2
+
+
+def gist(kind: str, sender: str, text: str) -> str:
+    """A fact without its subject's name, which would make it match every question about them."""
+    if kind == "message" or not sender:
+        return text
+    return re.sub(rf"^{re.escape(sender)}(['’]s)? | \(says [^)]*\)$", "", text) or text
 
 
 def pack(vector: Floats) -> bytes:
@@ -71,17 +79,17 @@ class Vectors:
         """Embed those of the items that have no vector yet."""
         embedder = self.embedder
         rows = self._db.execute(
-            "SELECT ref, text FROM json_each(?) JOIN items ON ref = value LEFT JOIN vectors USING (ref) "
+            "SELECT ref, kind, sender, text FROM json_each(?) JOIN items ON ref = value LEFT JOIN vectors USING (ref) "
             "WHERE vector IS NULL",
             [json.dumps(refs)],
         ).fetchall()
-        if texts := list(dict.fromkeys(text for _, text in rows)):
+        if texts := list(dict.fromkeys(gist(*row[1:]) for row in rows)):
             made = dict(zip(texts, map(pack, embedder.embed(texts)), strict=True))
             with self._db.transaction():
                 if self._db.meta("embedder") == embedder.name:
                     self._db.connection.executemany(
                         "INSERT OR IGNORE INTO vectors SELECT ref, ? FROM items WHERE ref = ? AND text = ?",
-                        [(made[text], ref, text) for ref, text in rows],
+                        [(made[gist(kind, sender, text)], ref, text) for ref, kind, sender, text in rows],
                     )
 
     def stored(self, refs: Sequence[int]) -> dict[int, bytes]:

@@ -67,6 +67,12 @@ def test_who_spoke_counts(memory):
     assert best(memory, Query("what did you play", asker="Bo")) == ["I play the drums"]
 
 
+def test_a_fact_gains_nothing_from_starting_with_its_subjects_name(memory):
+    add_chat(memory, "Bo", ["Ada: I live in Leeds"])
+    memory.write.add_derived("fact", "Ada is afraid of heights", [1], "Ada")
+    assert best(memory, "where does Ada live", 5) == ["I live in Leeds"]
+
+
 def test_a_date_in_the_query_counts(memory):
     for month, place in ((1, "Oslo"), (7, "Rome"), (11, "Bern")):
         add_chat(memory, "Bo", [f"Ada: off on holiday to {place}"], start=datetime(2023, month, 9))

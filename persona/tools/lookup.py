@@ -46,6 +46,10 @@ class Lookup:
             tools.append(Search(self._memory, fetcher, engine))
         return {tool.name: tool for tool in tools}
 
+    def warm(self) -> None:
+        """Fit the picker now, so that no reply has to. Blocks."""
+        self._picker.fitted()
+
     async def look_up(self, turn: Turn, model: Model, trace: Trace) -> list[str]:
         """Short sentences for the prompt. Of the turn it reads the text alone, so no memory can get into a query."""
         if not turn.sent_to_bot:

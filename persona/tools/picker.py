@@ -1,6 +1,7 @@
 """Tells from a message's meaning which tool it calls for, if any, without asking a language model."""
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,6 +39,14 @@ class Picker:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._fitted: dict[str, _Fitted] = {}
+        self._fitting = threading.Lock()
+
+    def fitted(self) -> "_Fitted":
+        """It blocks. Turns that arrive together share one fit."""
+        with self._fitting:
+            if (name := self._memory.embedder_name) not in self._fitted:
+                self._fitted = {name: _Fitted(self._memory)}
+            return self._fitted[name]
 
     def pick(self, text: str, *, web: bool) -> Pick | None:
         """It blocks. Only a question or a request is embedded and, without web tools, only one with a number."""
@@ -49,10 +58,8 @@ class Picker:
         asked = [part for part in asked if is_request(part) and (_has_number(part) or (web and not is_personal(part)))]
         if not asked:
             return None
-        if (name := self._memory.embedder_name) not in self._fitted:
-            self._fitted = {name: _Fitted(self._memory)}
         picks = []
-        for sentence, (calculate, wikipedia, search) in zip(asked, self._fitted[name].scores(asked), strict=True):
+        for sentence, (calculate, wikipedia, search) in zip(asked, self.fitted().scores(asked), strict=True):
             if _has_number(sentence):
                 picks.append(Pick("calculate", sentence, calculate))
             if web and not is_personal(sentence):

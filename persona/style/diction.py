@@ -15,8 +15,8 @@ from persona.style.tallies import replace
 from styler.lexicon import table
 from styler.reading import read
 
-PASSAGES = 24
-PASSAGE_LETTERS = 110
+PASSAGES = 30
+LETTERS = range(25, 250)
 RECENT_MESSAGES = 2000
 MOODS = 5
 
@@ -48,17 +48,14 @@ def save(path: Path, tone: Tone) -> None:
 
 
 def sample(view: View) -> list[str]:
-    """Short passages of the owner's English, spread evenly over their recent messages."""
-    own = (item for item, mine in view.writing() if mine and len(item.text) < 4 * PASSAGE_LETTERS)
-    passages, passage = [], ""
+    """Single English messages of the owner's, spread evenly over the recent ones. Joined, they confuse the model."""
+    own = (item for item, mine in view.writing() if mine and len(item.text) in LETTERS)
+    passages = []
     for item in reversed(nlargest(RECENT_MESSAGES, own, key=lambda item: item.order)):
         message = read(item.text, english=False)
         # Links, code, quotations and masked secrets are not the owner's words.
         if message.english and all(word.key or len(word.text) < 8 for word in message.words):
-            passage = f"{passage}\n{item.text}".strip()
-            if len(passage) > PASSAGE_LETTERS / 2:
-                passages.append(passage[: 2 * PASSAGE_LETTERS])
-                passage = ""
+            passages.append(item.text)
     count = min(PASSAGES, len(passages))
     return [passages[index * len(passages) // count] for index in range(count)]
 

@@ -49,7 +49,7 @@ def misses(draft: str, profile: Profile) -> list[str]:
 async def retone(draft: str, profile: Profile, model: Model, trace: Trace) -> str:
     """The draft, rewritten if it misses the owner's tone and the rewrite says the same."""
     missed = misses(draft, profile)
-    # Told to shorten or to calm a text, the embedded model changes what it says.
+    # The embedded model cannot follow such an instruction reliably, and trying would double the wait.
     if not missed or model.embedded or len(draft.split()) > MOST_WORDS:
         return draft
     instruction = render("prompts/tone_rewrite.txt", missed=missed, hint=hint(profile))

@@ -11,6 +11,7 @@ from transformers.utils import logging
 
 from persona.errors import ModelError
 from persona.models.download import download
+from styler.lexicon import table
 
 
 def shares(
@@ -33,7 +34,8 @@ def shares(
     scores = torch.stack(rows[len(examples) :]) - torch.stack(rows[: len(examples)]).mean(0)
     found = []
     for question, part in zip(questions, scores.split([len(question) for question in questions], dim=1), strict=True):
-        pairs = zip(question, part.softmax(1).mean(0).tolist(), strict=True)
+        priors = torch.tensor([table("tone")["priors"].get(label, 1.0) for label in question]).log()
+        pairs = zip(question, (part + priors).softmax(1).mean(0).tolist(), strict=True)
         found.append({label: round(share, 4) for label, share in sorted(pairs, key=lambda pair: -pair[1])})
     return found
 

@@ -40,7 +40,7 @@ class Persona:
         self.styles = Styles(home, self.memory, settings)
         self.router = Router(home, self.memory, lambda: self.model)
         self._senses = Senses(settings, self.memory, notify)
-        self._lookup = Lookup(settings, self.memory)
+        self.lookup = Lookup(settings, self.memory)
         self._dialogues: dict[str | None, Dialogue] = {}
         self._name: str | None = None
         if model:
@@ -129,7 +129,7 @@ class Persona:
             self.styles,
             self.router,
             self._senses,
-            self._lookup,
+            self.lookup,
         )
         return await parts.compose(turn, view)
 

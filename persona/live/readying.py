@@ -17,7 +17,7 @@ def get_ready(persona: Persona) -> None:
     # Loading a model or compiling the guards holds the interpreter for a long while, even from another thread.
     view = persona.memory.view(Audience.owner())
     view.recall(_REHEARSAL)
-    persona._lookup.warm()
+    persona.lookup.warm()
     persona.styles.for_view(view)
     can_read([_REHEARSAL])
     reason_to_hold(_REHEARSAL, _REHEARSAL)

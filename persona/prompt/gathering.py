@@ -31,7 +31,7 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
             continue
         near = [
             item
-            for item in view.around(hit.item, 3, 4)
+            for item in view.around(hit.item, 3, 5)
             if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
         ]
         first = last = near.index(hit.item)
@@ -39,7 +39,7 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
             wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
             if sum(len(item.text) for item in wider) <= length:
                 first, last = near.index(wider[0]), near.index(wider[-1])
-        items = near[first : last + 1]
+        items = near[first : last + 1 + near[last].text.endswith("?")]  # A question brings its answer.
         covered.update(item.ref for item in items[1:-1] or items)
         found.append(Passage(items, hit.item, hit.relevance))
     return found

@@ -65,7 +65,7 @@ def import_(
                 me=me,
                 public=public,
                 dry_run=dry_run,
-                date_order=date_order and date_order.value,
+                date_order=date_order.value if date_order else None,
                 ask=ask if can_ask() else None,
                 progress=advance,
             )

@@ -22,6 +22,8 @@ BATCH = 1000
 MESSAGES_PER_TRANSACTION = 50_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
+# Identities are hashes, so each lands on another page of their index, which must stay in memory to be fast.
+CACHE_KILOBYTES = 128_000
 
 
 class Ingest:
@@ -42,6 +44,8 @@ class Ingest:
         self._uncommitted = 0
 
     def __enter__(self) -> "Ingest":
+        self._usual_cache = self._db.value("PRAGMA cache_size")
+        self._db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -51,6 +55,8 @@ class Ingest:
         except BaseException:
             self._take_back()
             raise
+        finally:
+            self._db.execute(f"PRAGMA cache_size = {self._usual_cache}")
         if error:
             self._take_back()
 

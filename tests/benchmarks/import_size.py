@@ -1,6 +1,6 @@
 """Time and peak memory of `persona import --no-index` on large exports.
 
-`python -m tests.benchmarks.import_size CORPUS_FOLDER` imports a quarter, half and all of the folder's `*.jsonl.gz`
+`python -m tests.benchmarks.import_size CORPUS_FOLDER` imports the folder's `*.jsonl.gz`, and then ten copies of it
 (target: 100,000 messages in under 15 s, and linear growth). With a size in MB after the folder, it imports a Telegram
 account export of that size made from the same texts (target: 1,000 MB in under 500 MB of memory), while another
 connection writes, and reports that writer's longest wait.
@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
-from itertools import count, cycle
+from itertools import count, cycle, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -79,12 +79,17 @@ def read_lines(corpus):
 def growth(corpus, folder):
     lines = read_lines(corpus)
     owner = Counter(json.loads(line)["sender"] for line in lines).most_common(1)[0][0]
-    for size in (len(lines) // 4, len(lines) // 2, len(lines)):
-        (export := folder / "chat.jsonl").write_text("".join(lines[:size]), encoding="utf-8")
-        seconds, cpu, *_ = run_import(export, folder / str(size), "--me", owner)
-        print(f"{size:,} messages: {seconds:.1f} s ({cpu:.1f} s of CPU)")
-    seconds, cpu, *_ = run_import(export, folder / str(size))
-    print(f"the same again: {seconds:.1f} s ({cpu:.1f} s of CPU); target: 100,000 in under 15 s")
+    (export := folder / "chat.jsonl").write_text("".join(lines), encoding="utf-8")
+    once, cpu, *_ = run_import(export, folder / "once", "--me", owner)
+    print(f"{len(lines):,} messages: {once:.1f} s ({cpu:.1f} s of CPU; target: 100,000 in under 15 s)")
+    seconds, cpu, *_ = run_import(export, folder / "once")
+    print(f"the same again: {seconds:.1f} s ({cpu:.1f} s of CPU)", flush=True)
+    with export.open("w", encoding="utf-8") as file:
+        for copy, row in product(range(10), map(json.loads, lines)):
+            print(json.dumps(row | {"chat": f"{row['chat']} {copy}"}), file=file)
+    seconds, cpu, peak, _ = run_import(export, folder / "tenfold", "--me", owner)
+    print(f"ten times as many: {seconds:.0f} s ({cpu:.0f} s of CPU), {peak:.0f} MB")
+    print(f"{seconds / once:.1f} times as long (target: under 11)")
 
 
 def huge(corpus, folder, megabytes):

@@ -1,7 +1,7 @@
-"""WhatsApp parsing beside whatstk: `python -m tests.benchmarks.whatsapp_speed CORPUS_FOLDER PYTHON_WITH_WHATSTK`.
+"""WhatsApp parsing beside whatstk: `python -m tests.benchmarks.whatsapp_speed CORPUS_FOLDER`.
 
-The messages of the folder's `*.jsonl.gz` are written as an Android export. whatstk is GPL, so it runs in an
-environment of its own. It is told the header's format, which it does not find by itself in this file.
+The messages of the folder's `*.jsonl.gz` are written as an Android export. whatstk is GPL, so it is installed into a
+throwaway environment. It is told the header's format, which it does not find by itself in this file.
 Both are timed in CPU seconds after their imports, best of three. Target: twice as fast.
 """
 
@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import time
+import venv
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,8 +48,11 @@ def theirs(python, path):
     return int(count), float(seconds)
 
 
-def main(corpus, python):
+def main(corpus):
     with TemporaryDirectory() as folder:
+        venv.create(Path(folder, "env"), with_pip=True)
+        python = Path(folder, "env", "bin", "python")
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", "whatstk"], check=True)
         write_chat(corpus, path := Path(folder, "chat.txt"))
         runs = [(ours(path), theirs(python, path)) for _ in range(3)]
     rates = []
@@ -60,4 +64,4 @@ def main(corpus, python):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]))

@@ -21,7 +21,7 @@ from memory.view import View
 LONGEST_QUERY = 1000
 LONGEST_JUDGED_QUERY = 160
 JUDGED = 12
-JUDGED_CHARACTERS = 2600
+JUDGED_CHARACTERS = 1700
 """Keeps the reranker's time bounded where messages are long."""
 HOUR = 3600
 

@@ -1,7 +1,11 @@
 """`persona chat`."""
 
+import os
+import signal
 import sys
+import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,8 +14,11 @@ from adapters.cli.session import Demo, Json, ModelSpec, can_ask, console, open_p
 
 if TYPE_CHECKING:
     from adapters.console.commands import Commands
+    from persona import Persona
 
 app = typer.Typer()
+
+LEAVING_SECONDS = 2
 
 As = Annotated[
     str | None, typer.Option("--as", metavar="CONTACT", help="See what this contact would get. Nothing is stored.")
@@ -33,7 +40,28 @@ def chat(as_contact: As = None, model: ModelSpec = None, json: Json = False, dem
         if demo:
             persona.memory.index_pending()
         persona.memory.start_indexing()
-        asyncio.run(_interactive(commands, demo) if can_ask() and not json else _piped(commands, json))
+        if json or not can_ask():
+            _piped(commands, json)
+            return
+        with asyncio.Runner() as runner:
+            with suppress(KeyboardInterrupt):
+                runner.run(_interactive(commands, demo))
+            _leave_soon(persona)
+
+
+def _leave_soon(persona: "Persona") -> None:
+    """A thread that loads a model cannot be stopped, and Python would wait for it. All that was said is stored."""
+
+    def leave() -> None:
+        try:
+            persona.close()
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    timer = threading.Timer(LEAVING_SECONDS, leave)
+    timer.daemon = True
+    timer.start()
 
 
 async def _interactive(commands: "Commands", demo: bool) -> None:
@@ -61,16 +89,20 @@ async def _interactive(commands: "Commands", demo: bool) -> None:
         background.exception()
 
 
-async def _piped(commands: "Commands", json: bool) -> None:
-    from contextlib import suppress
+def _piped(commands: "Commands", json: bool) -> None:
+    """Lines are awaited outside the event loop, where Ctrl-C could not end the wait."""
+    import asyncio
+    import io
 
     from adapters.console.screen import printable
     from persona.turn import Reply
 
-    with suppress(EOFError):
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    with asyncio.Runner() as runner, suppress(EOFError):
         for line in filter(None, map(str.strip, sys.stdin)):
             started = time.perf_counter()
-            result = await commands.handle(line)
+            result = runner.run(commands.handle(line))
             if not isinstance(result, Reply):
                 console(stderr=json).print(result)
             elif json:

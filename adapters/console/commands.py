@@ -64,12 +64,15 @@ def _file_and_message(words: str) -> tuple[Path, str]:
         raise PersonaError("Name the file to send: /attach FILE [MESSAGE]")
     if os.path.isfile(whole := os.path.expanduser(words)):  # noqa: PTH111, PTH113 (pathlib raises for a long text)
         return Path(whole), ""
-    return Path(parts[1] or parts[2] or parts[3].replace("\\ ", " ")).expanduser(), parts[4]
+    return Path(os.path.expanduser(parts[1] or parts[2] or parts[3].replace("\\ ", " "))), parts[4]  # noqa: PTH111
 
 
 def _read(path: Path) -> Attachment:
-    if not path.is_file():
-        raise PersonaError(f"There is no file {path}: check the path, and quote it if it has spaces.")
-    if path.stat().st_size > MAX_ATTACHMENT_BYTES:
-        raise PersonaError(f"{path} is over {MAX_ATTACHMENT_BYTES // 10**6} MB: send a smaller file.")
-    return Attachment(path.read_bytes(), path.name, mimetypes.guess_type(path)[0] or "")
+    try:
+        if not path.is_file():
+            raise PersonaError(f"There is no file {path}: check the path, and quote it if it has spaces.")
+        if path.stat().st_size > MAX_ATTACHMENT_BYTES:
+            raise PersonaError(f"{path} is over {MAX_ATTACHMENT_BYTES // 10**6} MB: send a smaller file.")
+        return Attachment(path.read_bytes(), path.name, mimetypes.guess_type(path)[0] or "")
+    except OSError as error:
+        raise PersonaError(f"{path} cannot be read ({error.strerror}): check it and try again.") from None

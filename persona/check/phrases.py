@@ -31,8 +31,12 @@ def sentences(text: str) -> list[str]:
 
 @cache
 def _pattern(language: str, kind: str, name: str) -> re.Pattern[str]:
-    either = "|".join(_guards(language)["patterns"][kind]).replace("{name}", re.escape(plain(name) or "you"))
-    return re.compile(rf"(?<!\w)(?:{either})(?!\w)")
+    parts = {**_guards(language)["parts"], "name": re.escape(plain(name) or "you")}
+
+    def filled(pattern: str) -> str:
+        return re.sub(r"\{([a-z_]+)\}", lambda part: filled(parts[part[1]]), pattern)
+
+    return re.compile(rf"(?<!\w)(?:{filled('|'.join(_guards(language)['patterns'][kind]))})(?!\w)")
 
 
 def matches(kind: str, text: str, name: str = "") -> bool:
@@ -42,7 +46,7 @@ def matches(kind: str, text: str, name: str = "") -> bool:
         for sentence in sentences(plain(text)):
             written_out = "".join(spellings.get(part, part) for part in re.split(r"(\w+)", " ".join(sentence.split())))
             starts = range(0, len(written_out), LONGEST_SENTENCE // 2)
-            if any(_pattern(language, kind, name).search(written_out[at : at + LONGEST_SENTENCE]) for at in starts):
+            if any(_pattern(language, kind, name).search(written_out, at, at + LONGEST_SENTENCE) for at in starts):
                 return True
     return False
 

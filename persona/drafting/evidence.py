@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from dataclasses import replace
 from functools import cache
+from itertools import groupby
 
 from memory import Item
 from memory.ranking import asking
@@ -13,6 +15,11 @@ from persona.resources import read
 
 _FIRST_PERSON = re.compile(r"\b(i|im|ive|id|ill|my|me|mine)\b")
 _SECOND_PERSON = re.compile(r"\b(you|your|youre|youve|u|ur)\b")
+# Everyday words, but a question that has one asks for something quite else than it would without.
+_MARKERS = [
+    re.compile(words, re.I)
+    for words in (r"\b(fav|best)", r"\b(call|name)", r"\b(before|used to)", r"\bwhy|bc|because|cause")
+]
 _DENIAL = re.compile(r"\b(no|not|nope|nah|never|hate|dont|doesnt|didnt|cant|isnt|havent|wont|allergic|terrified)\b")
 
 
@@ -37,6 +44,20 @@ def evidence(briefing: Briefing, passage: Passage, *, questions: bool) -> str:
         return other or not own or asked_after(item)
 
     return "\n".join(part for item in passage.items for part in sentences(item.text) if counts(part, item))
+
+
+def own_words(briefing: Briefing, passage: Passage) -> list[Item]:
+    """One or two of the owner's messages that have every telling word of the question, and something more."""
+    question = briefing.question.partition(" (")[0]
+    if not new_words(question, []):
+        return []
+    runs = [list(run) for author, run in groupby(passage.items, lambda item: item.author) if author == "owner"]
+    for items in (run[max(0, end - 2) : end] for run in runs for end in range(1, len(run) + 1)):
+        text = evidence(briefing, replace(passage, items=items), questions=False)
+        has_markers = all(marker.search(text) for marker in _MARKERS if marker.search(question))
+        if has_markers and not new_words(question, [text]) and new_words(text, [question]):
+            return items
+    return []
 
 
 def contradicts(answer: str, question: str, stated: str) -> bool:

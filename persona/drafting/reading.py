@@ -6,14 +6,16 @@ whether a passage bears on the question, and whether the answer really came from
 
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
+from memory import Item
 from persona.check.faults import trim
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
-from persona.drafting.evidence import contradicts, evidence, of_the_kind_asked
+from persona.drafting.evidence import contradicts, evidence, of_the_kind_asked, own_words
 from persona.models.protocols import Message, Model, Request, Scorer
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
@@ -24,14 +26,19 @@ from persona.turn import Step, Trace
 PER_COSINE = 9
 PER_LOG_ODDS = 0.25
 OFF_SUBJECT = 1.5
+OWN_WORDS = 1.5
+"""What a passage gains where the owner has used the question's own words."""
 PER_DOUBT = 0.6
 """What an answer loses of its passage's support, for each nat of surprise per word that it adds."""
 LEAST_TO_READ = 3.4
 LEAST_TO_ANSWER = 3.0
 READINGS = 3
+QUOTE_DOUBT = 2.0
+"""Where the model doubts its answer more than this, the owner's own words are sent instead."""
 
 _WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.IGNORECASE)
-_WHOSE = re.compile(r"\b(?:your|ur) (?:(?:fav\w*|new|old|first|last|best) )*([a-z]+)", re.IGNORECASE)
+_ITS_DAY = re.compile(r"\b(today|tonight|tomorrow|yesterday|rn|right now)\b", re.IGNORECASE)
+_WHOSE = re.compile(r"\b(?:your|ur|how many) (?:(?:fav\w*|new|old|first|last|best) )*([a-z]+)", re.IGNORECASE)
 _OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me|remind me)", re.IGNORECASE)
 
 
@@ -42,6 +49,12 @@ class Reader(Model, Scorer, Protocol): ...
 @cache
 def _prompts() -> dict[str, Any]:
     return tomllib.loads(read("prompts/reply_reading.toml"))
+
+
+def _around(own: Sequence[Item], passage: Passage) -> Passage:
+    """The owner's words with the two messages before them. The rest would only distract."""
+    first = passage.items.index(own[0])
+    return replace(passage, items=passage.items[max(0, first - 2) : first + len(own)])
 
 
 def _off_subject(question: str, passage: str) -> bool:
@@ -63,7 +76,10 @@ class Reading:
         for support, passage in (await self._supported())[:READINGS]:
             if support < max(needed, LEAST_TO_READ):
                 break
-            text, doubt = await self._answer(passage)
+            own = own_words(self.briefing, passage)
+            text, doubt = await self._answer(_around(own, passage) if own else passage)
+            if own and (not text or doubt > QUOTE_DOUBT) and (quote := self._quote(own)):
+                text, doubt = quote, QUOTE_DOUBT
             if text:
                 self.trace.steps.append(
                     Step("support", f"{support - PER_DOUBT * doubt:.1f}, and {needed:.1f} is needed")
@@ -109,6 +125,13 @@ class Reading:
         self.trace.steps.append(Step("draft", f"{completion.text} ({fault})"))
         return "", 0
 
+    def _quote(self, own: Sequence[Item]) -> str:
+        text = "\n".join(item.text for item in own)
+        if len(text) > 200 or _ITS_DAY.search(text) or of_the_kind_asked(self.briefing.question, text) == []:
+            return ""
+        self.trace.steps.append(Step("draft", f"{text} (the owner's own words)"))
+        return text
+
     async def _supported(self) -> list[tuple[float, Passage]]:
         name, question = self.briefing.name, self.briefing.question
 
@@ -121,7 +144,8 @@ class Reading:
         for passage in self.briefing.memories:
             text = transcript(passage, name)
             support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
-            scored.append((support - OFF_SUBJECT * _off_subject(question, text), passage))
+            support += OWN_WORDS * bool(own_words(self.briefing, passage)) - OFF_SUBJECT * _off_subject(question, text)
+            scored.append((support, passage))
         return sorted(scored, key=lambda pair: -pair[0])
 
     def _asking(self, passage: str) -> list[Message]:

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import pty
 import socket
 import subprocess
 import sys
@@ -16,8 +17,9 @@ from adapters.console.commands import Commands
 from adapters.console.screen import Screen
 from adapters.console.terminal import converse
 from persona import Persona
-from persona.errors import ModelError
+from persona.errors import ModelError, PersonaError
 from tests.fakes.model import ScriptedModel
+from tests.fakes.openai import FakeOpenAI
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 EXPORT = """3/14/24, 9:05 AM - Sam: did you name the kitten
@@ -118,3 +120,48 @@ async def test_the_terminal_survives_a_failure_and_leaves_cleanly(export, capsys
     for part in ("The model is down.", "╭", "timings", "/clear", "no /nope", "no file missing.png", "window is empty"):
         assert part in shown
     assert "\x1b[2J" not in shown
+
+
+NEVER_LOADS = """
+import threading
+from adapters.cli import main
+from persona.models.local import LocalModel
+LocalModel.download = lambda self: None
+LocalModel.load = lambda self: threading.Event().wait()
+main()
+"""
+
+
+def test_leaving_does_not_wait_for_a_model_that_is_still_loading(export):
+    with Persona.open() as opened:
+        opened.import_exports([export])
+    keys, terminal = pty.openpty()
+    command = [sys.executable, "-c", NEVER_LOADS, "chat"]
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=subprocess.PIPE) as chat:
+        os.close(terminal)
+        try:
+            shown = b""
+            while "›".encode() not in shown:
+                shown += os.read(keys, 4096)
+            os.write(keys, b"\x04")
+            assert b"Traceback" not in chat.communicate(timeout=60)[1]
+            assert chat.returncode == 0
+        finally:
+            chat.kill()
+            os.close(keys)
+
+
+def test_piped_bytes_that_are_no_text_are_still_answered(export):
+    with Persona.open() as opened:
+        opened.import_exports([export])
+    with FakeOpenAI("nice one") as server:
+        command = [Path(sys.executable).with_name("persona"), "chat", "--json"]
+        variables = os.environ | server.env() | {"PYTHONIOENCODING": "utf-8:strict"}
+        result = subprocess.run(command, input=b"at the caf\xe9\n", capture_output=True, env=variables)
+    assert "nice one" in json.loads(result.stdout)["bubbles"][0].lower()
+
+
+@pytest.mark.parametrize("path", ["~nobody-here/photo.png", "x" * 5000])
+async def test_a_path_that_cannot_be_a_file_does_not_end_the_chat(path):
+    with Persona.open(model=ScriptedModel("hm")) as opened, pytest.raises(PersonaError, match="check"):
+        await Commands(opened, opened.dialogue()).handle(f"/attach {path}")

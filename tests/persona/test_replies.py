@@ -153,3 +153,13 @@ async def test_the_embedded_model_answers_only_from_a_memory(nora, question, dra
     reply = await nora(SmallModel(draft)).reply(question)
     assert (draft.split()[-1].strip(".").lower() in reply.text.lower()) is sent
     assert reply.bubbles
+
+
+async def test_the_owners_own_words_stand_in_for_an_invented_answer(nora):
+    reply = await nora(SmallModel("She's called Luna.")).reply("what is your kitten called?")
+    assert "biscuit" in reply.text.lower()
+
+
+async def test_a_yes_or_no_must_agree_with_the_memory(nora):
+    reply = await nora(SmallModel("No, I have no kitten.")).reply("do you have a kitten?")
+    assert "biscuit" in reply.text.lower()

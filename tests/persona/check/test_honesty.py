@@ -70,6 +70,9 @@ def test_a_pinned_reply_answers_a_request_but_not_distress():
         ("are you coming over tonight or should I just bring the stuff to yours tomorrow", True),
         ("¿vienes esta noche o prefieres que te lleve las cosas mañana por la tarde?", True),
         ("Kommst du heute Abend vorbei oder soll ich dir die Sachen morgen bringen?", False),
+        ("yo bro wassup, nah fam im chillin rn, wbu dawg, u comin or nah", True),
+        ("hahahaha nooo wayyy, lmaooo ok ok ok brb gotta go ttyl", True),
+        ("look https://www.example.de/nachrichten/politik/artikel-ueber-die-wahl lol", True),
         ("你好吗", False),
     ],
 )

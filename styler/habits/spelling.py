@@ -39,6 +39,9 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             word = clause.words[index]
             if form.ambiguous or (word.name and index and word.key not in listed("names")):
                 continue
+            # Only the "no" that answers a question can be "nah": not the one in "oh no".
+            if form.habit == "spelling.no" and word is not draft.bubbles[0].words[0]:
+                continue
             if form.habit not in chosen:
                 chosen[form.habit] = _choose(form, profile, rng)
             if (spelling := chosen[form.habit]) and spelling.split() != form.words:

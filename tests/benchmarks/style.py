@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 import emoji
 import numpy as np
@@ -23,6 +24,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from memory import Account, Memory, Said
+from persona.settings import Settings
+from persona.style import Styles
 from styler import measure, restyle
 
 PATTERNS = {
@@ -108,9 +112,19 @@ def main(folder, authors):
     show("mean", np.mean(rows, axis=0))
 
     texts = texts_of(gzip.decompress((folder / "gitter-100k.jsonl.gz").read_bytes()).splitlines())
+    with TemporaryDirectory() as home:
+        memory = Memory(Path(home))
+        for start in range(0, len(texts), 2000):
+            chat = memory.people.open_chat("benchmark", str(start), str(start), "group", live=False)
+            said = [Said(Account("benchmark", "Me"), "owner", text) for text in texts[start : start + 2000]]
+            memory.write.add_messages(chat, said, style=True)
+        started = time.process_time()
+        Styles(Path(home), memory, Settings()).rebuild()
+        print(f"A profile of {len(texts):,} messages: {time.process_time() - started:.1f} s (target: under 20)")
+        memory.close()
     started = time.process_time()
     measure(texts)
-    print(f"A profile of {len(texts):,} messages: {time.process_time() - started:.1f} s (target: under 20)")
+    print(f"Reading every one of them, which a profile does not: {time.process_time() - started:.1f} s")
 
 
 def show(name, row):

@@ -34,6 +34,8 @@ ALWAYS = [
     (["k see them there"], "Okay, bring them.", "k bring them"),
     (["and its late"], "IT is down.", "IT is down"),
     (["where are you"], "Do you?", "do you?"),
+    (["nah", "that was it"], "No.", "nah"),
+    (["nah", "that was it"], "Oh no.", "oh no"),
     (["c u there"], "Take vitamin C.", "take vitamin C"),
     (["sounds good to them"], "That sounds fine.", "sounds fine"),
     (["we left it at the house"], "It was truly big.", "it was big"),

@@ -33,10 +33,6 @@ class Routed:
     def text(self) -> str:
         return "\n".join(part.text for part in self.parts)
 
-    @property
-    def styled(self) -> bool:
-        return all(part.styled for part in self.parts)
-
 
 class _CommandFailed(Exception):
     pass

@@ -11,7 +11,7 @@ from persona.check import disclosure, reason_to_hold
 from persona.check.faults import trim
 from persona.drafting import draft
 from persona.models.protocols import Completion, Model
-from persona.preprocess import Senses
+from persona.preprocess import Senses, spoken
 from persona.prompt import Briefing, Embed, gather
 from persona.routes import Routed, Router
 from persona.settings import Settings
@@ -37,17 +37,18 @@ class Composer:
     async def compose(self, turn: Turn, view: View) -> Reply:
         """Stores nothing, and reads the memory only through `view`."""
         trace = Trace()
-        if truth := disclosure(turn.text, self.name):
-            trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
-            return Reply([truth], trace, held=reason_to_hold(turn.text, ""))
         with trace.timing("profile"):
             profile = await asyncio.to_thread(self.styles.for_view, view)
         with trace.timing("route"):
-            routed = await self.router.answer(turn, view, self.model, trace)
+            asks_if_bot = disclosure(turn.text, self.name)
+            routed = not asks_if_bot and await self.router.answer(turn, view, self.model, trace)
         if routed:
             return self._routed(routed, turn, profile, trace)
         with trace.timing("preprocess"):
             perceived = await self.senses.perceive(turn, view, self.model, trace)
+        if truth := disclosure(words := spoken(turn.text, perceived), self.name):
+            trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
+            return Reply([truth], trace, reason_to_hold(words, ""), perceived)
         with trace.timing("look up"):
             findings = await self.lookup.look_up(turn, self.model, trace)
         with trace.timing("recall"):
@@ -58,7 +59,7 @@ class Composer:
         with trace.timing("style"):
             bubbles = self._styled(text, turn, profile, trace)
         sources = sorted({item.ref for item in briefing.shown() if item.ref})
-        return Reply(bubbles, trace, reason_to_hold(known.said, text), perceived, sources)
+        return Reply(bubbles, trace, reason_to_hold(words, text), perceived, sources)
 
     def _routed(self, routed: Routed, turn: Turn, profile: Profile, trace: Trace) -> Reply:
         bubbles, written = [], []

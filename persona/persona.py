@@ -151,4 +151,4 @@ class Persona:
             import_exports(self.memory, [export])
         self.styles.rebuild()
         copy_from_demo(self.home, "tone.json")
-        copy_from_demo(self.home, "card.md")  # The card comes last, as it marks the set-up as done.
+        copy_from_demo(self.home, "tone.json", "card.md")  # The card comes last, as it marks the set-up as done.

@@ -6,7 +6,7 @@ from random import Random
 from persona.check.faults import alike, trim
 from persona.check.grounding import new_words
 from persona.check.phrases import lines, sentences
-from persona.check.questions import about_life, asks
+from persona.check.questions import asks
 from persona.drafting.chatting import chat
 from persona.drafting.reading import Reader, Reading
 from persona.models.protocols import Completion, Model
@@ -36,7 +36,9 @@ async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random,
         if answer := await Reading(briefing, model, trace).best_answer():
             return answer
         briefing = replace(briefing, memories=())
-        if new_words(about_life(briefing.said), []):  # Otherwise it is a "you want them?", which chat can take.
+        if new_words(
+            briefing.question.partition(" (")[0], []
+        ):  # Otherwise it is a "you want them?", which chat can take.
             return f"{await _reaction(briefing, profile, model, rng, trace)} {stock('deflection')}".strip()
     text = await chat(briefing, profile, model, rng, trace)
     return text or stock("deflection" if briefing.question else "no_news" if asks(briefing.turn.text) else "filler")

@@ -1,6 +1,6 @@
 """Turns a turn's pictures, voice notes and links into short text."""
 
-from persona.preprocess.notes import unseen
+from persona.preprocess.notes import spoken, unseen
 from persona.preprocess.senses import MAX_ATTACHMENT_BYTES, Senses
 
-__all__ = ["MAX_ATTACHMENT_BYTES", "Senses", "unseen"]
+__all__ = ["MAX_ATTACHMENT_BYTES", "Senses", "spoken", "unseen"]

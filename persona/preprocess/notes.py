@@ -1,6 +1,7 @@
 """The one-line notes that stand for what cannot be typed."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, invisible ones that reorder or hide text, and the markers of chat templates.
 _NOT_TEXT = re.compile(
@@ -31,3 +32,9 @@ def not_opened(kind: str) -> str:
 def unseen(note: str) -> bool:
     """The note stands for something whose content is unknown."""
     return note.startswith("[a ")
+
+
+def spoken(text: str, notes: Sequence[str]) -> str:
+    """What the sender typed or said aloud, without what their links and pictures say."""
+    heard = [found[1] for note in notes if (found := re.match(r'\[voice note: "(.*)"', note))]
+    return "\n".join(filter(None, [text, *heard]))

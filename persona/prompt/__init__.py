@@ -8,6 +8,7 @@ from random import Random
 from memory import Exchange, View
 from persona.check.questions import about_life, asks
 from persona.models.protocols import Model
+from persona.preprocess import spoken
 from persona.prompt.briefing import Briefing, Passage
 from persona.prompt.fitting import fit
 from persona.prompt.gathering import Embed, alike, at_hand, closest_first, lasting, passages
@@ -31,7 +32,7 @@ SURE_RELEVANCE = 0.5
 def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: Model, settings: Settings) -> Briefing:
     """Add memories and samples to what is `known` of the turn, and fit it all to the model. Blocks."""
     turn, small = replace(known.turn, text=known.said), model.embedded
-    if question := about_life(turn.text):
+    if question := about_life(spoken(known.turn.text, known.perceived)):
         question = resolved(replace(turn, text=question))
         # The answer often shares no word with the question, so weak hits get a second look, as whole passages.
         found = passages(recall_for(turn, view, count=24, least=0), turn, view, 450)[:CANDIDATES]

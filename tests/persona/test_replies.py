@@ -117,6 +117,24 @@ async def test_code_answers_the_bot_question(nora):
     assert not model.requests
 
 
+@pytest.mark.parametrize(
+    ("note", "disclosed", "held"),
+    [
+        ('[voice note: "Are you a bot?"]', True, ""),
+        ('[voice note: "Can you lend me $50?"]', False, "money"),
+        ("[link to example.org: Are you a bot? A study of suicide rates.]", False, ""),
+    ],
+)
+async def test_the_guards_hear_voice_notes_but_not_pages(nora, monkeypatch, note, disclosed, held):
+    async def perceive(*_):
+        return [note]
+
+    monkeypatch.setattr("persona.preprocess.Senses.perceive", perceive)
+    persona = nora(ScriptedModel())
+    reply = await persona.compose(Turn("", "Sam", datetime.now()), persona.memory.view(Audience.public()))
+    assert ("stand-in" in reply.text, reply.held) == (disclosed, held)
+
+
 async def test_a_commitment_is_held_and_never_said_at_the_console(nora):
     persona = nora(ScriptedModel("sure thing"))
     held = await persona.compose(Turn("lend me $500?", "Sam", datetime.now()), persona.memory.view(Audience.public()))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -122,7 +123,9 @@ def _quantized(folder: Path, notify: Callable[[str], None]) -> Path:
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
             notify("Fitting the chat model to this computer, which happens once...")
-            with TemporaryDirectory(dir=target.parent) as scratch:
+            for stale in target.parent.glob(f"{target.name}-*"):  # From a conversion that was cut short.
+                shutil.rmtree(stale, ignore_errors=True)
+            with TemporaryDirectory(prefix=f"{target.name}-", dir=target.parent) as scratch:
                 (made := Path(scratch, "made")).mkdir()
                 command = [sys.executable, "-P", str(converter), str(folder), str(made / "model.onnx")]
                 if (done := subprocess.run(command, capture_output=True, text=True)).returncode:

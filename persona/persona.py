@@ -150,5 +150,4 @@ class Persona:
         with as_file(files("persona_data").joinpath("demo/result.json")) as export:
             import_exports(self.memory, [export])
         self.styles.rebuild()
-        copy_from_demo(self.home, "tone.json")
         copy_from_demo(self.home, "tone.json", "card.md")  # The card comes last, as it marks the set-up as done.

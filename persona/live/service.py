@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 60
 LONGEST_RETRY_SECONDS = 60
-OUTAGE_RETRIES = 6
-"""A connection that is back within this many `retry_seconds` is not worth a note."""
+OUTAGE_SECONDS = 30
+"""A connection that is back within this time is not worth a note."""
 
 
 class Service:
@@ -40,7 +40,7 @@ class Service:
         self._queue = Queue(desk)
         # One thread of its own keeps events in order, and storing one never waits behind another chat's recall.
         self._doorman = ThreadPoolExecutor(1)
-        self._offline_since = dict.fromkeys(desk.channels, time.monotonic())
+        self._offline_since = dict.fromkeys(desk.channels, clock())
         self._given_up: set[str] = set()
         self._each_minute = Rate(1, 60)
         self._measuring = Rate(1, 600)
@@ -97,7 +97,7 @@ class Service:
             self.desk.post.spawn(self.desk.post.flush())
 
     def offline(self, platform: str) -> None:
-        self._offline_since.setdefault(platform, time.monotonic())
+        self._offline_since.setdefault(platform, self.desk.clock())
         self.desk.post.online.discard(platform)
 
     def _take(self, platform: str, event: Event) -> tuple[bool, int | None]:
@@ -140,10 +140,7 @@ class Service:
         while True:
             await asyncio.sleep(desk.settings.retry_seconds)
             for platform, since in self._offline_since.items():
-                if (
-                    platform not in self._given_up
-                    and time.monotonic() - since > OUTAGE_RETRIES * desk.settings.retry_seconds
-                ):
+                if platform not in self._given_up and desk.clock() - since > OUTAGE_SECONDS:
                     desk.post.warn(f"offline {platform}", f"{platform.title()} cannot be reached. I will keep trying.")
             if self._each_minute.allows(None, desk.clock()):
                 desk.post.spawn(desk.post.flush())

@@ -28,7 +28,7 @@ PEOPLE = [User(100 + number, f"Friend{number}") for number in range(200)]
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] and sys.argv[1].isdigit() else 3
 TOPICS = ["how was the quiz", "what are you reading", "seen any good films", "how is work going", "what did you cook"]
 TAG = re.compile(r"\bq(\d+)x(\d+)\b")
-PATIENCE = 300
+PATIENCE = 120
 
 
 def crowd(pipe):
@@ -121,6 +121,7 @@ async def serve(persona, channels, pipe):
     print(f"{len(PEOPLE)} conversations, {tally['written']} messages, {model.turns} model calls")
     for fault in ("lost", "doubled", "reordered", "crossed"):
         print(f"{fault}: {tally[fault]} (target 0)")
+    print(f"held for the owner, and so counted as lost: {dict(Counter(h.reason for h in service.desk.held.all()))}")
     print(f"prompts that held two people's messages: {model.mixed} (target 0)")
     print(f"longest stall of the event loop: {stall * 1000:.0f} ms (idle {idle * 1000:.0f} ms, target under 250 ms)")
     print(f"wait for a reply: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")

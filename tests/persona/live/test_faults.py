@@ -113,6 +113,8 @@ async def test_an_outage_of_one_platform_is_reported_on_the_other(stage):
     await stage.start()
     telegram.down = True
     telegram.say(BEN, "into the outage")
+    await until(lambda: "telegram" not in stage.desk.post.online)
+    stage.skipped = 31
     assert "Telegram cannot be reached" in (await stage.next(OWNER)).text
     await stage.ask(ANA, "hello")
     telegram.down = False

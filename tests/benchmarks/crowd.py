@@ -23,6 +23,7 @@ from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.model import ScriptedModel
 from tests.fakes.platform import User
 from tests.fakes.telegram import FakeTelegram
+from tests.persona.live.stage import WORDS
 
 PEOPLE = [User(100 + number, f"Friend{number}") for number in range(200)]
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] and sys.argv[1].isdigit() else 3
@@ -82,7 +83,9 @@ class Echo(ScriptedModel):
 
 
 def echo(request):
-    return "got " + " ".join(dict.fromkeys(found[0] for found in TAG.finditer(request.messages[-1].text)))
+    """With words that vary, since the check step replaces a reply that is too like the last."""
+    tags = dict.fromkeys(found[0] for found in TAG.finditer(request.messages[-1].text))
+    return " ".join([*tags, *random.sample(WORDS, 4)])
 
 
 async def longest_stall(done):

@@ -46,8 +46,8 @@ def export(database: Database) -> Iterator[str]:
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
-def restore(database: Database, lines: Iterable[str | bytes]) -> tuple[int, dict[Path, str]]:
-    """Fill an empty store. Returns how many items that added, and the files that are still to be written."""
+def restore(database: Database, lines: Iterable[str | bytes], *, dry_run: bool) -> int:
+    """Fill an empty store, and return how many items that added."""
     records = (json.loads(line) for line in lines if line.strip())
     try:
         with database.transaction():
@@ -56,10 +56,17 @@ def restore(database: Database, lines: Iterable[str | bytes]) -> tuple[int, dict
                 raise StoreError("This export was written by a newer Persona: upgrade to restore it.")
             if database.value("SELECT EXISTS (SELECT 1 FROM items) OR EXISTS (SELECT 1 FROM forgotten)"):
                 _expect_nothing_new(database, header, records)
-                return 0, {}
+                return 0
             database.set_meta("salt", bytes.fromhex(header["salt"])[:64])
             files = _fill(database, records)
-            return database.value("SELECT count(*) FROM items"), files
+            count: int = database.value("SELECT count(*) FROM items")
+            if dry_run:
+                database.connection.rollback()
+                return count
+            # Before the commit: a restore that has been committed is not done again, whatever it still lacks.
+            for path, text in files.items():
+                path.write_text(text, encoding="utf-8", errors="replace")
+            return count
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError, StopIteration, *_REFUSED) as error:
         raise StoreError("This export is damaged or cut short, so nothing was restored: export it again.") from error
 

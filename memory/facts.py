@@ -9,6 +9,7 @@ from typing import Literal
 from memory.memory import Memory
 from memory.secrets import mask
 from memory.values import Audience, Item, Kind, StoreError
+from memory.writing import withdraw
 
 Mark = Literal["reflected", "reviewed", "doubted"]
 
@@ -51,7 +52,7 @@ class Facts:
                     return known.ref
             ref = self._write.add_taught(kind, text, name, time, public=public)
             for passage in passages:
-                self._cite(self._write.add_taught(kind, passage, name, time, public=public), [ref])
+                self._write.cite(self._write.add_taught(kind, passage, name, time, public=public), [ref])
         return ref
 
     def share(self, ref: int) -> Item:
@@ -77,7 +78,7 @@ class Facts:
         """Store the owner's wording of a fact beside it. It keeps a chat's audience, but never starts out public."""
         with self._db.transaction():
             ref = self._write.add_taught(item.kind, text, name, time)
-            self._cite(ref, [source.ref for source in self._view.sources(item) if source.kind == "message"])
+            self._write.cite(ref, [source.ref for source in self._view.sources(item) if source.kind == "message"])
             if item.scope == "chat":
                 self._db.execute("UPDATE items SET scope = 'chat', chat_id = ? WHERE ref = ?", [item.chat_id, ref])
         return ref
@@ -132,14 +133,8 @@ class Facts:
             resting = "items.kind = 'observation' AND ref IN (SELECT item FROM sources WHERE source = :ref)"
             for observation in list(self._view.select(resting, {"ref": ref})):
                 self.retire(observation.ref)
-            # Replies that were shown the fact inherit its sources, so that forgetting still reaches them.
-            self._db.execute(
-                "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
-                "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
-                [ref],
-            )
             self._db.execute("DELETE FROM drawn WHERE ref = ?", [ref])
-            self._db.execute("DELETE FROM items WHERE ref = ?", [ref])
+            withdraw(self._db, ref)
 
     def still_unreflected(self, messages: Iterable[Item]) -> list[Item]:
         """The messages as they are now, without those that were read, cleared or forgotten since."""
@@ -183,6 +178,3 @@ class Facts:
 
     def _chat_of(self, item: Item) -> int | None:
         return next((source.chat_id for source in self._view.sources(item) if source.kind == "message"), None)
-
-    def _cite(self, ref: int, sources: Iterable[int]) -> None:
-        self._db.connection.executemany("INSERT INTO sources VALUES (?, ?)", [(ref, source) for source in sources])

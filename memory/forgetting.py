@@ -14,7 +14,7 @@ from memory.database import Database
 from memory.index import POLL_SECONDS, Index
 from memory.secrets import mask
 from memory.values import StoreError
-from memory.writing import DEPENDANTS
+from memory.writing import DEPENDANTS, withdraw
 
 PATIENCE_SECONDS = 10
 _LISTED = "(SELECT value FROM json_each(:refs))"
@@ -97,13 +97,7 @@ def revise(database: Database, ref: int, text: str) -> None:
         if database.execute("UPDATE items SET text = ?1 WHERE ref = ?2 AND text != ?1", [mask(text), ref]).rowcount:
             stale = "SELECT ref FROM items WHERE ref IN dependants AND kind != 'message'"
             for drawn in database.column(f"{DEPENDANTS} {stale}", _values([ref])):
-                # What was made from the fact inherits its sources, so that forgetting still reaches it.
-                database.execute(
-                    "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
-                    "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
-                    [drawn],
-                )
-                database.execute("DELETE FROM items WHERE ref = ?", [drawn])
+                withdraw(database, drawn)
 
 
 def _unname(database: Database, chat: int, senders: list[str]) -> None:

@@ -74,15 +74,8 @@ class Memory:
         return export(self.database)
 
     def restore(self, lines: Iterable[str | bytes], *, dry_run: bool = False) -> int:
-        """Fill an empty memory from `export`'s lines, and return how many items it gained.
-
-        For a `dry_run`, the caller rolls back a transaction of its own, and no file is written.
-        """
-        count, files = restore(self.database, lines)
-        if not dry_run:
-            for path, text in files.items():
-                path.write_text(text, encoding="utf-8", errors="replace")
-        return count
+        """Fill an empty memory from `export`'s lines, and return how many items it gained, or would gain."""
+        return restore(self.database, lines, dry_run=dry_run)
 
     def owner_name(self) -> str | None:
         """What the owner is called in most of their recent writing."""

@@ -21,6 +21,16 @@ FORGOTTEN = -1
 _ROWS_PER_STATEMENT = 1000
 
 
+def withdraw(database: Database, ref: int) -> None:
+    """Remove a fact but not what was made from it, which inherits its sources so that forgetting still reaches it."""
+    database.execute(
+        "INSERT OR IGNORE INTO sources SELECT made.item, cited.source FROM sources AS made "
+        "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
+        [ref],
+    )
+    database.execute("DELETE FROM items WHERE ref = ?", [ref])
+
+
 class Writer:
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -88,7 +98,7 @@ class Writer:
                 return []
             refs = self.add_messages(chat, bubbles, style=True)
             for ref in refs:
-                self._cite(ref, made_from if ref == refs[0] else refs[:1])
+                self.cite(ref, made_from if ref == refs[0] else refs[:1])
             if refs:
                 self._db.execute(
                     "UPDATE items SET exchange = ? WHERE exchange IS NULL AND ref IN (SELECT value FROM json_each(?))",
@@ -111,12 +121,15 @@ class Writer:
             chat_id, scope = private.pop() if private else rows[0][:2]
             time = rows[-1][2] and datetime.fromisoformat(rows[-1][2])
             ref = self._insert(kind, chat_id, scope, "bot", sender, text, time or None)
-            self._cite(ref, set(sources))
+            self.cite(ref, set(sources))
         return ref
 
     def add_taught(self, kind: Kind, text: str, sender: str, time: datetime, *, public: bool = False) -> int:
         """Store what the owner says is so."""
         return self._insert(kind, None, "public" if public else "owner", "owner", sender, text, time)
+
+    def cite(self, ref: int, sources: Iterable[int]) -> None:
+        self._db.connection.executemany("INSERT INTO sources VALUES (?, ?)", [(ref, source) for source in sources])
 
     def _insert(
         self,
@@ -145,6 +158,3 @@ class Writer:
             "SELECT chat_id, scope, time FROM items WHERE ref IN (SELECT value FROM json_each(?)) ORDER BY at",
             [json.dumps(list(refs))],
         ).fetchall()
-
-    def _cite(self, ref: int, sources: Iterable[int]) -> None:
-        self._db.connection.executemany("INSERT INTO sources VALUES (?, ?)", [(ref, source) for source in sources])

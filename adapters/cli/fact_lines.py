@@ -1,4 +1,4 @@
-"""How facts are printed."""
+"""How facts and other items are printed."""
 
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,9 @@ def show(persona: "Persona", items: list["Item"], json: bool, *, sources: bool =
     doubted = Facts(persona.memory).marked((item.ref for item in items), "doubted")
     for item in items:
         if json:
-            print_json(_record(item) | {"sources": [s.ref for s in view.sources(item)], "doubted": item.ref in doubted})
+            cited = [source.ref for source in view.sources(item)]
+            more = {"kind": item.kind, "audience": item.scope, "sources": cited, "doubted": item.ref in doubted}
+            print_json(record(item) | more)
             continue
         audience = {"public": "public", "owner": "only you", "chat": f"chat: {item.chat}"}[item.scope]
         date = f"{item.time:%Y-%m-%d} " if item.time else ""
@@ -30,13 +32,11 @@ def show(persona: "Persona", items: list["Item"], json: bool, *, sources: bool =
                 print(source_line(source))
 
 
-def _record(item: "Item") -> dict[str, object]:
+def record(item: "Item") -> dict[str, object]:
     return {
         "ref": item.ref,
-        "id": None,
-        "kind": item.kind,
+        "id": item.id,
         "chat": item.chat,
-        "audience": item.scope,
         "sender": item.sender,
         "mine": item.author == "owner",
         "time": item.time and item.time.isoformat(),

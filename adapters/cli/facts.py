@@ -1,16 +1,13 @@
 """`persona teach`, `facts` and `share`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from adapters.cli.fact_lines import one_line, show, source_line
 from adapters.cli.reflect import reflect
 from adapters.cli.session import Demo, Json, ModelSpec, can_ask, note, open_persona
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 facts_app = typer.Typer()

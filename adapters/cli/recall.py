@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from adapters.cli.fact_lines import one_line, record
 from adapters.cli.session import Demo, Json, can_ask, console, note, open_persona, print_json
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def messages(
         chats = [None] if chat is None else [found.id for found in persona.memory.people.find_chats(chat)]
         item = None
         for item in merge(*(view.items("message", chat=id_, mine=mine) for id_ in chats), key=lambda item: item.order):
-            print_json(_record(item)) if json else print(_line(item))
+            print_json(record(item)) if json else print(_line(item))
         if not item:
             note("No such message is stored.")
 
@@ -56,7 +57,6 @@ def recall(
     demo: Demo = False,
 ) -> None:
     """Search the memory as a reply does."""
-    from adapters.console.screen import printable
     from memory import Audience
 
     with _open(demo) as persona:
@@ -68,10 +68,10 @@ def recall(
         for text in (line.decode(errors="replace").strip() for line in sys.stdin.buffer) if piped else [query or ""]:
             hits = memory.view(audience).recall(text, k, tokens=tokens, in_order=in_order)
             if json:
-                print_json({"query": text, "results": [_record(hit.item) for hit in hits]})
+                print_json({"query": text, "results": [record(hit.item) for hit in hits]})
                 continue
             if piped:
-                print(f"> {printable(text)}")
+                print(f"> {one_line(text)}")
             for hit in hits:
                 print(f"{hit.relevance:4.0%} " * bool(text) + _line(hit.item), flush=True)
             if not hits:
@@ -120,15 +120,18 @@ def export(
     demo: Demo = False,
 ) -> None:
     """Write everything as JSON Lines, which `import` restores into a new persona."""
-    import os
-
     with _open(demo) as persona:
         lines = (f"{line}\n".encode() for line in persona.memory.export())
         if file is None:
             sys.stdout.buffer.writelines(lines)
             return
-        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
-            output.writelines(lines)
+        file.touch(0o600, exist_ok=False)
+        try:
+            with file.open("wb") as output:
+                output.writelines(lines)
+        except BaseException:  # Half a backup must not pass for one.
+            file.unlink()
+            raise
         note(f"Wrote {file}. It holds your whole history unencrypted, but no keys or settings.")
 
 
@@ -192,22 +195,8 @@ def _items(count: int) -> str:
     return f"{count:,} item{'s' * (count != 1)}"
 
 
-def _record(item: "Item") -> dict[str, object]:
-    return {
-        "ref": item.ref,
-        "id": item.id,
-        "chat": item.chat,
-        "sender": item.sender,
-        "mine": item.author == "owner",
-        "time": item.time and item.time.isoformat(),
-        "text": item.text,
-    }
-
-
 def _line(item: "Item") -> str:
-    from adapters.console.screen import printable
-
     who = item.kind if item.kind != "message" else item.sender + " (bot)" * (item.author == "bot")
     where = f"[{item.chat}] " * bool(item.chat)
     when = f"{item.time:%Y-%m-%d %H:%M} " if item.time else ""
-    return printable(f"{item.ref:>6} {when}{where}{who}: {item.text}".replace("\n", " ⏎ "))
+    return one_line(f"{item.ref:>6} {when}{where}{who}: {item.text}")

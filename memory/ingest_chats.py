@@ -24,6 +24,7 @@ class Exported:
     """Gives them oldest first, each time it is called."""
     dates: Literal["certain", "assumed"] | None = None
     """Set where day and month could have been taken for each other."""
+    former_key: str | None = None
 
 
 class ImportedChats:
@@ -35,11 +36,11 @@ class ImportedChats:
         self._taken: set[int] = set()
 
     def with_key(self, exported: Exported) -> Chat | None:
-        found = exported.key and self._db.value(
-            "SELECT id FROM chats WHERE platform = ? AND key IN (?, ?) AND NOT live",
-            [exported.platform, exported.key, hidden_key(self._db, exported.key)],
-        )
-        return self._people.chat(found) if found else None
+        sql = "SELECT id FROM chats WHERE platform = ? AND key IN (?, ?) AND NOT live"
+        for key in filter(None, (exported.key, exported.former_key)):
+            if found := self._db.value(sql, [exported.platform, key, hidden_key(self._db, key)]):
+                return self._people.chat(found)
+        return None
 
     def candidates(self, exported: Exported) -> list[Chat]:
         """The chats of which this one could be a copy. Two with different ids are not, nor are two of one file."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, time, timedelta, timezone
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from persona.importing import dates
@@ -13,7 +13,7 @@ from persona.importing.values import GENERIC, ME, DateOrder, Found, Message, Ski
 from persona.resources import lines
 
 Row = Mapping[str, Any]
-"""Cells by their role: `sender`, `text`, `time`, `date`, `chat`, `chat_id`, `id` or `mine`."""
+"""Cells by their role, as `columns.txt` lists them."""
 Rows = Callable[[], Iterable[tuple[int, Row]]]
 """Gives the rows with their line numbers, each time it is called."""
 
@@ -27,7 +27,8 @@ _CLOCK = re.compile(
 _DOTTED_CLOCK = re.compile(r"(?<=\d{2}[ ,T]) ?(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
-_YES = {"1", "true", "yes", "sent", "outgoing", "out"}
+_SENT = {"sent", "outgoing", "out"}
+_YES = {"1", "1.0", "true", "yes", "y", *_SENT}
 
 
 @cache
@@ -48,21 +49,18 @@ def missing_column(source: Source) -> str | None:
 
 
 def messages(source: Source, rows: Rows) -> Iterator[Found]:
-    threads: dict[tuple[str, str], Thread] = {}
+    threads = _Threads(rows)
     settled: dates.Settled | None = None
     for number, row in rows():
         if row.get("text") in (None, ""):
             yield Skip.EMPTY
             continue
         mine = _cell(row.get("mine")).casefold() in _YES
-        sender = _cell(row.get("sender"))
+        sender = _cell(row.get("sender")) or (ME if _cell(row.get("type")).casefold() in _SENT else "")
         if not (mine or sender or "mine" in row):
             yield Skip.SYSTEM
             continue
-        chat = (_cell(row.get("chat")), _cell(row.get("chat_id")))
-        if chat not in threads:
-            threads[chat] = Thread(GENERIC, chat[0] or chat[1])
-        thread, stamp = threads[chat], _stamp(row)
+        thread, stamp = threads.of(row, sender), _stamp(row)
         moment = _standard_time(stamp)
         if stamp and not moment:
             if settled is None:
@@ -75,6 +73,35 @@ def messages(source: Source, rows: Rows) -> Iterator[Found]:
             thread.owner_key = ME
         sender = ME if mine else sender or thread.name or "Them"
         yield Message(thread, sender, _text(row["text"]), moment, _cell(row.get("id")) or None, ME if mine else None)
+
+
+class _Threads:
+    """The chat of each row. Without a column for it, what was written to different people must still stay apart."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+        self._threads: dict[object, Thread] = {}
+
+    def of(self, row: Row, sender: str) -> Thread:
+        name, key = _cell(row.get("chat")), _cell(row.get("chat_id"))
+        if name or key:
+            return self._thread((name, key), name or key)
+        if "mine" in row and (other := _cell(row.get("other"))):
+            return self._thread(other, other)
+        if (to := _cell(row.get("to"))) and to in self._senders:
+            thread = self._thread(frozenset((sender, to)), "")
+            thread.members.update((sender, to))
+            return thread
+        return self._thread(to, to)  # A group, someone who never answers, or the file's one chat.
+
+    @cached_property
+    def _senders(self) -> set[str]:
+        return {_cell(row.get("sender")) for _, row in self._rows()}
+
+    def _thread(self, key: object, name: str) -> Thread:
+        if key not in self._threads:
+            self._threads[key] = Thread(GENERIC, name)
+        return self._threads[key]
 
 
 def _cell(value: object) -> str:

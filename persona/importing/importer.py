@@ -122,7 +122,8 @@ def _exported(chat: StagedChat, file: StagedFile, staging: Staging) -> Exported:
     peer = Account(thread.platform, storable(name), key or thread.other_key)
     # Where a chat goes by the other person's id, `--me` has had the last word on who that is.
     chat_key = peer.key if thread.key and thread.key == thread.other_key else thread.key
-    return Exported(thread.platform, chat_key, storable(thread.name or name), "direct", peer, messages, thread.dates)
+    title = storable(thread.name or name)
+    return Exported(thread.platform, chat_key, title, "direct", peer, messages, thread.dates, thread.former_key)
 
 
 def _report_file(file: StagedFile, ingest: Ingest, staging: Staging, report: ImportReport) -> None:

@@ -52,11 +52,22 @@ class Owners:
             else:
                 chat.owner = self._named(chat)
         self._refuse_wrong_names(chats)
-        for chat in chats:
-            chat.owner = chat.owner or (set() if chat.thread.owner_key else _implied(chat))
+        implied = [chat for chat in chats if not (chat.owner or chat.thread.owner_key)]
+        for chat in implied:
+            chat.owner = _implied(chat)
+        self._doubt_friends_exports(implied, chats)
         self._learn(chats)
         for platform in {chat.thread.platform for chat in chats} - self._seen_on - {GENERIC}:
             self._mark_common_sender([chat for chat in chats if chat.thread.platform == platform])
+
+    def _doubt_friends_exports(self, implied: Sequence[StagedChat], chats: Sequence[StagedChat]) -> None:
+        """A chat that a friend exported is named after the owner, so its name would make the friend the owner."""
+        names = {_plain(known.name) for known in self._known} | {
+            _plain(name) for chat in chats for name, _ in chat.owner
+        }
+        for chat in implied:
+            if not chat.thread.other_key and _plain(chat.thread.other or "") in names and len(chat.senders) == 2:
+                chat.owner = set()
 
     def _mark_by_what_is_known(self, file: StagedFile) -> None:
         for chat in file.chats:
@@ -69,7 +80,8 @@ class Owners:
         wanted = {_plain(name) for name in self._me}
         found = {sender for sender in chat.senders if _plain(sender[0]) in wanted or sender[1] in self._me}
         nicknamed = {key for key, names in chat.thread.aliases.items() if wanted & set(map(_plain, names))}
-        found = {sender for sender in found if sender[0] in self._me} or found
+        if chat.thread.platform != GENERIC:  # In an app, `sam` is another person than `Sam`. In a table, a slip.
+            found = {sender for sender in found if sender[0] in self._me} or found
         found = found or {sender for sender in chat.senders if sender[1] in nicknamed}
         if len({key for _, key in found}) > 1:
             found = {sender for sender in found if not chat.thread.other_key or sender[1] != chat.thread.other_key}

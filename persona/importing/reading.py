@@ -13,7 +13,7 @@ from lxml import etree
 
 from memory.export import is_export
 from persona.importing.columns import missing_column
-from persona.importing.formats import FORMATS
+from persona.importing.formats import FORMATS, imessage
 from persona.importing.json_stream import MAX_DEPTH
 from persona.importing.source import Source
 from persona.importing.staging import StagedFile, Staging
@@ -22,6 +22,7 @@ from persona.importing.values import GENERIC, Found, Unreadable
 _ATTACHMENT_FOLDERS = {"files", "media", "attachments", "__uploads", "lists", "profile_pictures"}
 _TOO_DEEP = re.compile(rf'(?:\[\s*|\{{\s*"[^"]*"\s*:\s*){{{MAX_DEPTH}}}')
 _REPORT_EVERY = 5000
+_ATTACHED = "lies among another export's attachments: to read it, import it by itself"
 
 
 @dataclass
@@ -44,7 +45,7 @@ def read_all(sources: Sequence[Source], staging: Staging, progress: Callable[[in
     # Outer files first, so that an export is known before the folders that hold its attachments.
     for source in sorted(sources, key=lambda source: len(source.place.parts)):
         if _is_attachment(source, roots):
-            reading.unknown[source] = "lies among another export's attachments: to read it, import it by itself"
+            reading.unknown[source] = _ATTACHED
         elif source.label not in staging.claimed:
             try:
                 with explained():
@@ -57,10 +58,12 @@ def read_all(sources: Sequence[Source], staging: Staging, progress: Callable[[in
     def stands_alone(source: Source) -> bool:
         return source.label not in staging.claimed
 
+    sent = [file.source for file in reading.files if file.source.label in staging.attached]
     reading.files = [file for file in reading.files if stands_alone(file.source)]
     reading.backups = list(filter(stands_alone, reading.backups))
     reading.failed = {source: why for source, why in reading.failed.items() if stands_alone(source)}
     reading.unknown = {source: why for source, why in reading.unknown.items() if stands_alone(source)}
+    reading.unknown |= {source: _ATTACHED for source in sent if not stands_alone(source)}
     return reading
 
 
@@ -73,6 +76,8 @@ def _read(source: Source, staging: Staging, reading: Reading, progress: Callable
     elif found := next((known for known in FORMATS if known.recognises(source)), None):
         file = staging.add(source, found.NAME, _counting(found.read(source), progress))
         reading.files.append(file)
+        if source.encoding.startswith("cp") and found is not imessage:
+            file.notes.append(f"is not Unicode, and was read as {source.encoding}: if that is wrong, save it as UTF-8")
         return any(chat.thread.platform != GENERIC for chat in file.chats)
     else:
         reading.unknown[source] = _why_unknown(source)

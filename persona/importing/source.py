@@ -1,6 +1,7 @@
 """Finds the files in folders and zips, and opens them where they lie."""
 
 import io
+import json
 import posixpath
 import re
 import zipfile
@@ -22,7 +23,7 @@ MAX_NESTED_ZIPS = 3
 # Real exports shrink by 5 to 40 times.
 MAX_RATIO, HARMLESS_BYTES = 200, 20_000_000
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_8", "cp1252", "cp1251"]
 _HIGH_BYTES = bytes(range(0x80, 0x100))
 _MEDIA = frozenset(" ".join(lines("importing/media-suffixes.txt")).split())
 
@@ -64,9 +65,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        # The sample must not end inside a character, be that of UTF-8 or of UTF-16.
-        cut = len(self.start) - len(self.start.rstrip(_HIGH_BYTES))
-        sample = self.start[: len(self.start) - cut - cut % 2]
+        if (marked := json.detect_encoding(self.start)) != "utf-8":
+            return marked
+        sample = self.start.rstrip(_HIGH_BYTES)  # It must not end inside a character.
         # Chats look like noise to the library's plausibility test, so that is switched off, and UTF-8 wins if valid.
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
         names = [name for match in matches for name in match.could_be_from_charset]

@@ -26,6 +26,9 @@ class StagedChat:
     thread: Thread
     senders: Counter[Sender] = field(default_factory=Counter)
     owner: set[Sender] = field(default_factory=set)
+    last_at: float = 0
+    steps: int = 0
+    """Steps forward in time less steps back, so negative where the file lists the newest first."""
 
 
 @dataclass(eq=False)
@@ -49,6 +52,7 @@ class Staging:
         self._chats = 0
         self.claimed: set[str] = set()
         """The labels of files that belong to another."""
+        self.attached: set[str] = set()
 
     def add(self, source: Source, format_name: str, found: Iterable[Found]) -> StagedFile:
         file = StagedFile(source, format_name)
@@ -60,13 +64,12 @@ class Staging:
         return file
 
     def messages(self, chat: StagedChat) -> Iterator[Said]:
-        """Oldest first, and in the file's order where the times are equal."""
+        """Oldest first. Where the times are equal, the file's order and its direction decide."""
         senders = {
             sender: (Account(chat.thread.platform, *sender), sender in chat.owner) for sender in chat.senders
         }  # fmt: skip
-        for name, key, text, time, source_id in self._db.execute(
-            "SELECT sender, sender_key, text, time, id FROM staged WHERE chat = ? ORDER BY at, rowid", [chat.number]
-        ):
+        sql = "SELECT sender, sender_key, text, time, id FROM staged WHERE chat = ? ORDER BY at, rowid"
+        for name, key, text, time, source_id in self._db.execute(sql + " DESC" * (chat.steps < 0), [chat.number]):
             account, mine = senders[name, key]
             yield Said(account, "owner" if mine else "contact", text, time and datetime.fromisoformat(time), source_id)
 
@@ -96,10 +99,14 @@ class Staging:
                 sender = storable(sender)
                 chat.senders[sender, sender_key] += 1
                 at, written = (time.timestamp(), time.isoformat()) if time else (0, None)
+                if at and at != chat.last_at:
+                    chat.steps += -1 if at < chat.last_at else bool(chat.last_at)
+                    chat.last_at = at
                 yield chat.number, at, sender, sender_key, mask(storable(text)), written, source_id
             elif isinstance(entry, Claim):
-                self.claimed.add(posixpath.normpath(file.source.place.parent / entry.name))
-                self.claimed.discard(file.source.label)
+                if (label := posixpath.normpath(file.source.place.parent / entry.name)) != file.source.label:
+                    self.claimed.add(label)
+                    self.attached.update([label] * entry.attached)
             elif isinstance(entry, Note):
                 file.notes.append(entry.text)
             else:

@@ -31,17 +31,24 @@ class Table:
                 yield ends[0]
 
         reader = csv.reader(lines(), delimiter=self.separator, skipinitialspace=self.padded, strict=True)
-        for cells in reader:
+        try:
+            for cells in reader:
+                number = reader.line_num + self.line + 1
+                if not any(map(str.strip, cells)) or self._is_header(cells):
+                    continue
+                if any(cells[len(self.columns) :]):
+                    raise Unreadable(f"has more cells than columns on line {number}: put that text in double quotes")
+                if len(cells) < len(self.columns) and not ends[0].endswith("\n"):
+                    raise Unreadable(f"is cut short on line {number}: export or copy it again")
+                yield number, dict(zip(self.columns, cells, strict=False))
+        except csv.Error as error:
+            if "expected after" not in str(error):
+                raise
             number = reader.line_num + self.line + 1
-            if not any(map(str.strip, cells)) or (
-                _plain(cells[0]) == self.columns[0] and _names(cells) == self.columns
-            ):
-                continue
-            if any(cells[len(self.columns) :]):
-                raise Unreadable(f"has more cells than columns on line {number}: put that text in double quotes")
-            if len(cells) < len(self.columns) and not ends[0].endswith("\n"):
-                raise Unreadable(f"is cut short on line {number}: export or copy it again")
-            yield number, dict(zip(self.columns, cells, strict=False))
+            raise Unreadable(f"has a stray quote on line {number}: quote that text, and double its quotes") from error
+
+    def _is_header(self, cells: list[str]) -> bool:
+        return _plain(cells[0]) == self.columns[0] and _names(cells) == self.columns
 
 
 def find_table(source: Source, wanted: Callable[[tuple[str, ...]], object]) -> Table | None:

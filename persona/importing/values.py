@@ -58,6 +58,8 @@ class Thread:
     """Why the whole chat is left out."""
     dates: Literal["certain", "assumed"] | None = None
     """Set where the file does not say which number is the day."""
+    former_key: str | None = None
+    """What an earlier export may have had for `key`."""
 
 
 class Message(NamedTuple):
@@ -79,6 +81,8 @@ class Claim(NamedTuple):
     """Another file, named from this one's folder, is part of it or an attachment, and no export of its own."""
 
     name: str
+    attached: bool = False
+    """It was sent in the chat, so it may be an export that the user meant to import too."""
 
 
 Found = Message | Skip | Note | Claim

@@ -12,6 +12,7 @@ from persona.importing.values import Found, Message, Skip, Thread
 NAME = "Discord"
 
 _DELETED_USER = "456226577798135808"
+_TYPED = ("Default", "Reply", "19")  # A version that has no name for a type writes its number.
 
 
 def recognises(source: Source) -> bool:
@@ -25,7 +26,7 @@ def read(source: Source) -> Iterator[Found]:
     thread = Thread("discord")
     has_bot = False
     for _, entry in document.messages():
-        has_bot |= bool(entry["author"].get("isBot")) and entry.get("type") in ("Default", "Reply", "20")
+        has_bot |= bool(entry["author"].get("isBot")) and entry.get("type") in (*_TYPED, "20")
         yield _message(thread, entry)
     guild, channel = document.root["guild"], document.root["channel"]
     thread.key, thread.name = str(channel["id"]), channel.get("name") or ""
@@ -51,7 +52,7 @@ def _message(thread: Thread, entry: Json) -> Found:
     thread.members.add(author["name"])
     if key:
         thread.aliases.setdefault(key, set()).update((author["name"], author.get("nickname") or author["name"]))
-    if entry.get("type", "Default") not in ("Default", "Reply"):
+    if entry.get("type", "Default") not in _TYPED:
         return Skip.SYSTEM
     if not (text := without_quotes(entry.get("content") or "")):
         return Skip.FORWARD if entry.get("content") or entry.get("forwardedMessage") else Skip.MEDIA

@@ -20,11 +20,12 @@ _APPLE_EPOCH = datetime(2001, 1, 1, tzinfo=UTC)
 _GROUP_STYLE = 43
 _STRING = re.compile(rb"NSString.{0,8}?\x01\+(?:\x81(..)|\x82(....)|(.))", re.DOTALL)
 # The columns differ between versions, so all are taken and looked up by name.
+# A message can be listed in both of a person's chats, for iMessage and for SMS.
 _MESSAGES = """
     SELECT message.*, handle.id AS address, chat.chat_identifier AS chat, chat.display_name AS title, chat.style
     FROM message LEFT JOIN handle ON handle.ROWID = handle_id
     LEFT JOIN chat_message_join ON message_id = message.ROWID LEFT JOIN chat ON chat.ROWID = chat_id
-    ORDER BY message.ROWID
+    GROUP BY message.ROWID
 """
 
 

@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Found]:
     parts = source.neighbours(r"message_\d+\.json")
     yield from (Claim(part.name) for part in parts)
-    thread = Thread("instagram" if "instagram" in source.label.lower() else "messenger")
+    thread = Thread("meta")  # Only its path tells Instagram's file from Messenger's, and a moved file is the same chat.
     first: Json = {}
     for part in parts:
         document = Document(part)

@@ -23,8 +23,9 @@ def recognises(source: Source) -> bool:
         return all(f'"{key}":' in first for key in ("date", "sender", "body", "quote"))
     if not (header := _HEADER.match(first)) or "\u200e" in source.head:
         return False
-    # WhatsApp on iOS writes the same header in some countries, but always with seconds, and never two spaces after.
-    return bool(header[3]) or source.name.endswith(".md") or "  \n" in source.head or f"] {ME}: " in source.head
+    # WhatsApp on iOS writes the same header in some countries, but always with seconds, and seldom two spaces after.
+    padded = source.head.count("  \n") * 2 > source.head.count("\n[")
+    return bool(header[3]) or source.name.endswith(".md") or padded or f"] {ME}: " in source.head
 
 
 def read(source: Source) -> Iterator[Found]:

@@ -93,6 +93,6 @@ def _typed(text: str, workspace: Workspace) -> str:
             return "@" + (_name(workspace.users.get(target, {})) or label or target)
         if sign == "#":
             return "#" + (label or workspace.channels.get(target, {}).get("name") or target)
-        return label or ("@" if sign else "") + target
+        return "@" + target if sign and label in (None, "", target) else label or target
 
     return _MARKUP.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -97,3 +97,4 @@ def _join_spellings(threads: dict[str, Thread]) -> None:
             ]
             if len(full) == 1:
                 thread.key = thread.other_key = full[0]
+                thread.former_key = threads[full[0]].former_key = key

@@ -12,7 +12,8 @@ from persona.resources import lines
 NAME = "Transcript"
 
 _SPEAKER = re.compile(
-    r"([^\W\d_][^\s:：,!?;=\"(){}<>/]{0,24}(?:[ \xa0][^\s:：,!?;=\"{}<>/]{1,24}){0,3}) ?(?::[ \t\xa0]|:$|：)"
+    r"((?:[^\W\d_]|[@~\u2600-\u27bf\U0001f300-\U0001faff])[^\s:：,!?;=\"(){}<>/]{0,24}"
+    r"(?:[ \xa0][^\s:：,!?;=\"{}<>/]{1,24}){0,3}|\+\d[\d ()-]{5,20}\d) ?(?::[ \t\xa0]|:$|：)"
 )
 _LABELS = frozenset(" ".join(lines("importing/labels.txt")).split())
 _TITLE_LINES = 5
@@ -54,8 +55,22 @@ def _speaker(line: str) -> str | None:
 def _speakers(text: Iterable[str]) -> set[str]:
     """A message's own lines can start with `Note:` or `one more thing:`, which are nobody."""
     counts = Counter(name for name in map(_speaker, text) if name)
-    names = [name for name, _ in counts.most_common() if not _LABELS.intersection(name.casefold().split()[:1])]
-    proper = {name for name in names if not (name[0].islower() or name.split()[-1][0].islower()) or name == "me"}
+    names = [name for name, _ in counts.most_common() if not _is_label(name)]
+    regular = {name for name in names if counts[name] > max(2, counts.total() / 20)}
+    proper = {name for name in names if _is_proper(name)}
     if len(proper) >= 2 and names[0] in proper:
-        return proper
-    return {*names[:2], *(name for name in names if counts[name] > 1 and " " not in name)}
+        return proper | regular
+    return {*names[:2], *regular, *(name for name in names if counts[name] > 1 and " " not in name)}
+
+
+def _is_label(name: str) -> bool:
+    """`Note`, `Step 2` and `Note to self`, but not `So Yeon`."""
+    first, *rest = name.split()
+    has_surname = len(rest) == 1 and rest[0].istitle() and rest[0].casefold() not in _LABELS
+    return first.casefold() in _LABELS and not has_surname
+
+
+def _is_proper(name: str) -> bool:
+    if not any(map(str.isalpha, name)):  # A phone number, but not `👉: this way`.
+        return name[0] == "+"
+    return not (name[0].islower() or name.split()[-1][0].islower()) or name == "me"

@@ -14,7 +14,7 @@ class Store:
 
     def __init__(self, folder):
         self.files = folder / "files"
-        self.files.mkdir(parents=True)
+        self.files.mkdir(parents=True, exist_ok=True)
         self.memory = Memory(folder)
 
     def write(self, name, content):

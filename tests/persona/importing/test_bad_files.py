@@ -32,6 +32,8 @@ BAD = {
     "no text column": (lambda: "date,sender\n2024-01-01,Me\n", "no column or key for the text"),
     "bad time": (lambda: "time,sender,text\nsoon,Me,hi\n", "'soon' for a time on line 2"),
     "stray separator": (lambda: "sender,text\nMe,hi, you\n", "more cells than columns on line 2"),
+    "stray quote": (lambda: 'sender\ttext\nMe\t"hi" she said\n', "stray quote on line 2"),
+    "log": (lambda: "2024-01-13 10:00 Me: hi\n2024-01-13 10:01 Pia: hey\n", "save it as CSV"),
     "cut json": (lambda: cut("tg01_single_chat.json"), "cut short"),
     "cut html": (lambda: cut("tg03_messages.html"), "cut short"),
     "cut xml": (lambda: cut("sms01_backup.xml"), "cut short"),

@@ -157,3 +157,38 @@ def test_a_signal_folder_holds_each_chat_twice_and_is_read_once(store):
     )
     assert store.import_(store.files).messages == 1
     assert store.shown_to("Tobin") == ["swim?"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "from,to,text\nMe,Sam,hi\nSam,Me,hey\nMe,Pia,a secret\n",
+        "contact,is_from_me,text\nSam,1,hi\nSam,0,hey\nPia,1,a secret\n",
+        "chat,type,sender,text\nSam,Outgoing,,hi\nSam,Incoming,Sam,hey\nPia,Outgoing,,a secret\n",
+    ],
+)
+def test_a_table_keeps_apart_what_was_written_to_different_people(store, content):
+    store.add("a.csv", content)
+    assert (store.shown_to("Sam"), store.shown_to("Pia")) == (["hi", "hey"], ["a secret"])
+
+
+def test_a_table_that_is_newest_first_keeps_the_order_within_a_minute(store):
+    store.add("a.csv", "time,sender,text\n2024-01-01 10:02,Me,c\n2024-01-01 10:00,Me,b\n2024-01-01 10:00,Me,a\n")
+    assert store.texts() == ["a", "b", "c"]
+
+
+def test_a_name_in_a_table_is_the_owners_in_any_case(store):
+    store.add("a.csv", "sender,text\nNora,a\nSam,b\nNORA,c\n", me="Nora")
+    assert store.texts(mine=True) == ["a", "c"]
+
+
+@pytest.mark.parametrize("name", ["+44 7700 900123", "So Yeon", "🦆 Pia", "sam_92", "Mum mobile"])
+def test_a_transcripts_speaker_is_never_taken_for_the_owners_next_line(store, name):
+    store.add("a.txt", f"Gus: hi\nMe: plan\nDinner: at 7\n{name}: ok\n" * 3)
+    assert store.texts(mine=True) == ["plan\nDinner: at 7"] * 3
+
+
+def test_utf16_may_end_in_an_emoji_and_a_guessed_encoding_is_named(store):
+    assert store.add("a.txt", "Pia: hi\nMe: hey 😀".encode("utf-16")).notes == []
+    assert "read as cp1252" in store.add("b.txt", "Gus: hi\nMe: café?\n".encode("cp1252")).notes[0]
+    assert store.texts(mine=True) == ["hey 😀", "café?"]

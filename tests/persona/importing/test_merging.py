@@ -6,7 +6,7 @@ import pytest
 
 from memory import Account, Audience, Said
 from memory import ingest as ingest_module
-from tests.persona.importing.conftest import Store, jsonl, telegram, whatsapp
+from tests.persona.importing.conftest import CASES, Store, jsonl, telegram, whatsapp
 
 TALK = [(minute, "Sam" if minute % 2 else "Me", f"line {minute}") for minute in range(12)]
 
@@ -189,3 +189,26 @@ def test_an_export_made_in_another_time_zone_continues_the_chat(store):
     store.add("home.txt", whatsapp(*talk[:9]))
     assert store.add("abroad.txt", whatsapp(*talk).replace(", 10:", ", 19:")).new == 3
     assert {item.time.hour for item in store.items()} == {10}
+
+
+def test_a_dry_run_restores_nothing(store, tmp_path):
+    store.add("a.txt", whatsapp(*TALK))
+    other = Store(tmp_path / "other")
+    before = other.dump()
+    assert other.add("backup.jsonl", "\n".join(store.memory.export()), dry_run=True).new == len(TALK)
+    assert other.dump() == before
+    other.memory.close()
+
+
+def test_what_was_forgotten_stays_away_when_instagrams_file_is_moved(store):
+    store.add("instagram-nora/message_1.json", (CASES / "ig01_reaction_rows.json").read_bytes())
+    store.memory.forget([store.items()[0].ref])
+    assert store.add("moved.json", (CASES / "ig01_reaction_rows.json").read_bytes()).new == 0
+
+
+def test_a_later_sms_backup_may_bring_the_country_code(store):
+    sms = '<sms address="{}" date="169000000{}000" type="2" body="{}" contact_name="Sam"/>'.format
+    early, late = sms("07700900123", 1, "first"), sms("+447700900123", 2, "second")
+    store.add("a.xml", f"<smses>{early}</smses>")
+    assert store.add("b.xml", f"<smses>{late}{early}</smses>").new == 1
+    assert store.shown_to("Sam") == ["first", "second"]

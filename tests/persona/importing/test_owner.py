@@ -69,3 +69,11 @@ def test_a_group_in_which_the_owner_never_wrote_is_kept_with_a_note(store):
     report = store.import_(store.files, me="Nora Quill")
     assert (report.messages, report.mine) == (6, 2)
     assert "no message of yours" in report.notes[0]
+
+
+def test_a_chat_that_a_friend_exported_does_not_make_them_the_owner(store):
+    store.add("WhatsApp Chat with Gus.txt", whatsapp((5, "Gus", "late?"), (6, "Nora Quill", "never")))
+    with pytest.raises(PersonaError, match="which sender is you"):
+        store.add("WhatsApp Chat with Nora Quill.txt", CHAT)
+    store.add("WhatsApp Chat with Nora Quill.txt", CHAT, me="Nora Quill")
+    assert store.shown_to("Tobin") == ["hi", "hey", "you ok?"]

@@ -103,6 +103,10 @@ def test_each_languages_own_day_periods(store, language):
         ("location: https://maps.google.com/?q=51.4500,-2.5800", None),
         ("POLL:\nlunch?\nOPTION: yes (2 votes)\nOPTION: no (0 votes)", None),
         ("Missed voice call", None),
+        ("missed voice call", "missed voice call"),
+        ("<This message was edited>", None),
+        ("EVENT: Dinner\nEvent Start time: 1700000000000\nEvent Cancelled: false", None),
+        ("photo.jpg (not attached)", "photo.jpg (not attached)"),
         ("hi @\u2068Tobin\u2069", "hi @Tobin"),
         ("report.pdf (the old one)", "report.pdf (the old one)"),
         ("<insert joke here>", "<insert joke here>"),
@@ -140,7 +144,9 @@ def test_a_chat_that_was_sent_as_an_attachment_is_not_imported(store):
     with zipfile.ZipFile(store.files / "WhatsApp Chat - Tobin.zip", "w") as archive:
         archive.writestr("_chat.txt", whatsapp((1, "Tobin", "00000001-a.txt (file attached)"), (2, "Nora", "wow")))
         archive.writestr("00000001-a.txt", whatsapp((1, "Pia", "gossip"), (2, "Tobin", "more")))
-    assert not store.import_(store.files).failures
+    report = store.import_(store.files)
+    assert not report.failures
+    assert ["00000001-a.txt lies among another export's attachments" in note for note in report.notes] == [True]
     assert store.texts() == ["wow"]
 
 
@@ -182,3 +188,48 @@ def test_a_chat_with_oneself_is_left_out(store):
 def test_an_opening_line_that_proves_nothing_does_not_make_a_friend_the_owner(store, first):
     with pytest.raises(PersonaError, match="which sender is you"):
         store.add("_chat.txt", f"[23/01/2025, 10:00:00] {first}\n[23/01/2025, 10:01:00] Tobin: anyone?\n")
+
+
+@pytest.mark.parametrize(
+    ("body", "typed"),
+    [
+        ("ok <Ezt az üzenetet szerkesztették>", ["ok"]),
+        ("<Videonotiz ausgelassen>", []),
+        ("<Lächeln>", ["<Lächeln>"]),
+        ("<哈哈哈>", ["<哈哈哈>"]),
+        ("gut <Breites Grinsen>", ["gut <Breites Grinsen>"]),
+    ],
+)
+def test_a_language_of_which_only_some_placeholders_are_listed(store, body, typed):
+    store.add("chat.txt", whatsapp((1, "Tobin", "<Medien ausgeschlossen>"), (2, "Tobin", "hi"), (3, "Me", body)))
+    assert store.texts(mine=True) == typed
+
+
+@pytest.mark.parametrize("body", ["null", "This message was deleted", "done.Thanks", "see example.com"])
+def test_where_ios_flags_its_own_text_the_rest_was_typed(store, body):
+    store.add(
+        "_chat.txt",
+        "\u200e[23/01/2025, 10:00:00] Tobin: \u200eimage omitted\n"
+        f"[23/01/2025, 10:01:00] Me: {body}\n"
+        f"\u200e[23/01/2025, 10:02:00] Me: {body}\n\u200eimage omitted\n",
+    )
+    assert store.texts(mine=True) == [body, body]
+
+
+@pytest.mark.parametrize(
+    "line", ["Tobin heeft het onderwerp gewijzigd naar 'plan: kites'", "Meta AI: Here is a poem about kites"]
+)
+def test_neither_a_title_nor_metas_bot_is_a_third_person(store, line):
+    store.add("chat.txt", whatsapp((1, "Bob 6'2\"", "hi"), (2, "Me", "hey")) + f"23/01/2025, 10:03 - {line}\n")
+    assert store.shown_to("Bob 6'2\"") == ["hi", "hey"]
+
+
+def test_a_chat_with_metas_bot_is_left_out(store):
+    report = store.add("WhatsApp Chat with Meta AI.txt", whatsapp((1, "Nora", "a poem"), (2, "Meta AI", "Roses")))
+    assert (store.items(), report.formats[0].skipped) == ([], {"by or to bots": 2})
+
+
+def test_a_line_pasted_from_a_phone_with_the_other_clock_is_text(store):
+    pasted = "look\n22/01/2025, 9:00 pm - Pia: hey"
+    store.add("chat.txt", whatsapp((1, "Tobin", "hi"), (2, "Me", pasted)))
+    assert store.shown_to("Tobin") == ["hi", pasted]

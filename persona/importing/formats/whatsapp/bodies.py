@@ -16,7 +16,7 @@ _OMITTED, _EDITED, _ATTACHED, _GONE = (
 )
 _ENGLISH = frozenset(_WORDS["english"].split())
 _SENTENCES = {
-    unicodedata.normalize("NFKC", line).casefold(): reason
+    unicodedata.normalize("NFKC", line).casefold(): (reason, line[0].isupper())
     for kind, reason in (("deleted", Skip.DELETED), ("system", Skip.SYSTEM))
     for line in _WORDS[kind].strip().split("\n")
 }
@@ -25,11 +25,13 @@ _BRACKETED = re.compile(r"<([^<>\n]{3,90})>")
 _TRAILING = re.compile(r"\s?[\u200e\u200f]?<([^<>\n]{3,90})> *$")
 _FILE = r"(?P<file>[^\n<>/]{1,200}\.[A-Za-z][A-Za-z0-9]{1,5})"
 _ATTACHMENT = re.compile(rf"{_FILE} [(（<](?P<words>[^()\n\d]{{2,40}})[)）>]")
-_FILE_LINE = re.compile(rf"{_FILE}(?: • .*)?")
+# Not a caption that ends in `example.com` or `done.Thanks`.
+_FILE_LINE = re.compile(r"[^\n<>/]{1,200}\.(?!com|org|net)(?:[a-z][a-z0-9]{1,5}|[A-Z][A-Z0-9]{1,5})(?: • .*)?")
 _IOS_ATTACHMENT = re.compile(rf"<[^<>:：]+[:：] ?{_FILE}>")
 _CAMERA_NAME = re.compile(r"[A-Z]{3}-\d{8}-WA\d+")
 _PLACE = re.compile(r"[^\n]{1,200}: https?://(?:maps\.google\.com/\?q=-?\d+\.\d+,-?\d+\.\d+|foursquare\.com/v/\w+)")
 _POLL = re.compile(r"[^\sa-z:]{2,20}\s?:\n.+(?:\n[^\sa-z:]{2,20}\s?: .+ \(.*\d.*\))+\s*")
+_EVENT = re.compile(r"[^\sa-z:]{2,20}\s?: .+(?:\n.*)*?\n[^:\n]+: \d{13}(?:\n.*)*")
 _MENTION = re.compile("@\u2068(.*?)\u2069")
 
 
@@ -38,45 +40,53 @@ def attached_file(body: str) -> str | None:
     return found["file"] if found else None
 
 
-def is_known_placeholder(body: str) -> bool:
-    """Whether a line shows that the word lists know the file's language."""
-    found = _BRACKETED.fullmatch(body.strip())
-    return bool(found and _OMITTED.search(found[1])) or "end-to-end" in body
+def shows_english(body: str) -> bool:
+    """Whether WhatsApp wrote this in English, the one language whose placeholders are all in the word lists."""
+    return body.endswith((" omitted>", " was edited>")) or "end-to-end encrypt" in body
 
 
 @dataclass(frozen=True)
 class Bodies:
     marks: str
     """What iOS puts in front of generated text. Android has no such flag."""
-    known_language: bool
+    marks_seen: bool
+    """If so, a sentence without one was typed, however much it looks like WhatsApp's own."""
+    english: bool
     """If not, whatever has the shape of a placeholder is taken for one."""
 
     def typed(self, body: str, flagged: bool) -> str | Skip:
         """`flagged` says that the line began with a mark, as iOS media lines do."""
-        if ">" in body and (edit := _TRAILING.search(body, max(0, len(body) - 100))) and edit.start():
-            marked = bool(self.marks) and edit[0].lstrip()[0] in self.marks and not _IOS_ATTACHMENT.search(edit[0])
-            if marked or self._generated(edit[1], _EDITED):
-                body = body[: edit.start()]
+        if ">" in body and (edit := _TRAILING.search(body, max(0, len(body) - 100))) and self._is_edit_mark(edit):
+            body = body[: edit.start()]
         if not body.isascii():
             body = _MENTION.sub(r"@\1", body)
             if any(mark in body for mark in self.marks):
                 return self._marked(body, flagged)
         return self._unmarked(body)
 
+    def _is_edit_mark(self, edit: re.Match[str]) -> bool:
+        words = edit[1]
+        if not edit.start():  # All that is left of an edited caption, or else a placeholder.
+            return " " in words and bool(_EDITED.search(words)) and not words[0].islower()
+        if edit[0].lstrip()[0] in self.marks:
+            return not _IOS_ATTACHMENT.search(edit[0])
+        is_sentence = words.count(" ") > 1 or not words.isascii() or _EDITED.search(words)
+        return bool(is_sentence) and self._generated(words, _EDITED)
+
     def _marked(self, body: str, flagged: bool) -> str | Skip:
         if body[0] in self.marks:
-            return _SENTENCES.get(_sentence(body)) or (Skip.MEDIA if flagged else Skip.SYSTEM)
+            return _sentence(body) or (Skip.MEDIA if flagged else Skip.SYSTEM)
         start = max(map(body.rfind, self.marks))
         caption, tail = body[:start], body[start + 1 :]
         if not tail or "\n" in tail or not (flagged or _GONE.search(tail) or _IOS_ATTACHMENT.fullmatch(tail)):
             return self._unmarked(body)
-        caption = caption.rstrip(" " + self.marks)
+        caption = caption.rstrip(" \n" + self.marks)
         return Skip.MEDIA if _FILE_LINE.fullmatch(caption) or not caption else caption
 
     def _unmarked(self, body: str) -> str | Skip:
-        if len(body) <= _LONGEST_SENTENCE and (reason := _SENTENCES.get(_sentence(body))):
+        if not self.marks_seen and len(body) <= _LONGEST_SENTENCE and (reason := _sentence(body)):
             return reason
-        if not body or body == "null":
+        if not body or (body == "null" and not self.marks_seen) or ("\n" in body and _EVENT.fullmatch(body)):
             return Skip.MEDIA
         if not (">" in body or ")" in body or "）" in body or "://" in body):  # Most messages end here.
             return body
@@ -95,21 +105,24 @@ class Bodies:
             return bool(_IOS_ATTACHMENT.fullmatch(line)) or self._generated(found[1], _OMITTED)
         if found := _ATTACHMENT.fullmatch(line):
             return bool(_CAMERA_NAME.match(line) or _ATTACHED.search(found["words"])) or not (
-                self.known_language or found["words"].isascii()
+                self.english or found["words"].isascii()
             )
         return False
 
     def _generated(self, words: str, known: re.Pattern[str]) -> bool:
         """People type `<3`, `<sigh>` and `<insert joke here>`. WhatsApp writes a sentence."""
-        several = " " in words or not words.isascii()
-        if several and known.search(_plain(words)):
+        if (" " in words or not words.isascii()) and known.search(_plain(words)):
             return True
-        foreign = not self.known_language and _ENGLISH.isdisjoint(words.lower().split())
+        several = " " in words or (len(words) > 4 and words.lower() == words.upper())  # Chinese has no spaces.
+        foreign = not self.english and _ENGLISH.isdisjoint(words.lower().split())
         return several and foreign and words[0].isalpha() and not words[0].islower()
 
 
-def _sentence(body: str) -> str:
-    return (body if body.isascii() else _plain(body)).strip(" .。।۔\u200e\u200f").casefold()
+def _sentence(body: str) -> Skip | None:
+    """What the body stands for, if it is one of WhatsApp's sentences. Without its capital, it was typed."""
+    words = (body if body.isascii() else _plain(body)).strip(" .。।۔\u200e\u200f")
+    found = _SENTENCES.get(words.casefold())
+    return found[0] if found and not (found[1] and words[0].islower()) else None
 
 
 def _plain(words: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from persona.importing.formats.whatsapp.bodies import LRM, RLM, Bodies, attached_file, is_known_placeholder
+from persona.importing.formats.whatsapp.bodies import LRM, RLM, Bodies, attached_file, shows_english
 from persona.importing.formats.whatsapp.headers import Clock, Style, read_clock, style_of
 from persona.importing.markup import without_blank_end
 from persona.importing.source import MAX_LINE, Source
@@ -16,11 +16,14 @@ _TITLE_LINES = 10
 _LONGEST_NAME = 100
 _SHORTEST_NOTICE = 45
 _MARKS = LRM + RLM
+_BOT = "Meta AI"
 _BLOCK = 1 << 16
 _LONGEST_MESSAGE = 200_000
 _MOST_PASTED = 500
 _NO_CHAT = "stops being one WhatsApp chat partway through: export it again, and keep each export in a file of its own"
 _QUOTES = re.compile('["“”„«»「」]')
+_INCHES = re.compile(r'(?<=\d)["”]$')
+_OPEN_SINGLE_QUOTE = re.compile(r"(?:\S+ ){3,}['‘‚][^'‘’]*")
 _QUOTED = re.compile('["“„«「].+["”“»」]')
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]|^~\\s")
 _TITLES = [re.compile(pattern) for pattern in lines("importing/whatsapp-file-names.txt")]
@@ -47,6 +50,10 @@ def read(source: Source) -> Iterator[Found]:
                 thread.group = True
             yield Skip.SYSTEM
             continue
+        if author == _BOT:
+            thread.skip = Skip.BOT
+            yield Skip.BOT
+            continue
         typed = bodies.typed(body, flagged)
         if typed is body:
             senders.add(author)
@@ -62,10 +69,15 @@ def read(source: Source) -> Iterator[Found]:
         else:
             senders.add(author)
         if name := attached_file(body):
-            yield Claim(name)
+            yield Claim(name, attached=True)
         yield typed if isinstance(typed, Skip) else Message(thread, author, typed, time)
     thread.members |= senders
-    _describe(thread, _title(source), announced, senders)
+    if not thread.members and not thread.skip and style.example.rstrip().endswith(":"):
+        raise Unreadable("has times, but not as WhatsApp writes them: save it as CSV with time, sender and text")
+    title = _title(source)
+    if len(thread.members) > 1 or title not in (None, _BOT):  # The bot was only called into a chat between people.
+        thread.skip = None
+    _describe(thread, title, announced, senders)
 
 
 def _style(source: Source) -> Style | None:
@@ -84,13 +96,14 @@ def _blocks(source: Source) -> Iterator[str]:
 
 
 def _bodies(source: Source, style: Style) -> Bodies:
-    """The first lines show which mark the file uses, and whether its language is one of those in the word lists."""
+    """The first lines show which mark the file uses, and whether the app was set to English."""
     start = source.head.split("\n")
     first = next(line for line in start if style.example in line)
     uses_rlm = RLM in first or f"\n{RLM}[" in source.head
     marks = "" if not style.ios else _MARKS if uses_rlm else LRM
     telling = [*start[:_TITLE_LINES], *(line for line in start if line.endswith(">"))]
-    return Bodies(marks, any(is_known_placeholder(line.rpartition(": ")[2]) for line in telling))
+    english = any(shows_english(line.rpartition(": ")[2]) for line in telling)
+    return Bodies(marks, any(f": {mark}" in source.head for mark in marks), english)
 
 
 def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datetime, bool, str]]:
@@ -153,7 +166,8 @@ def _split(line: str) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=4096)
 def _author(name: str) -> str | None:
-    if len(name) > _LONGEST_NAME or len(_QUOTES.findall(name)) % 2:
+    quotes = _QUOTES.findall(_INCHES.sub("", name))
+    if len(name) > _LONGEST_NAME or len(quotes) % 2 or _OPEN_SINGLE_QUOTE.fullmatch(name):
         return None
     return " ".join(_INVISIBLE.sub("", name.lstrip(_MARKS)).split()) or None
 

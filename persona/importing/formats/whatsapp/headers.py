@@ -40,6 +40,7 @@ class Style:
     pattern: re.Pattern[str]
     ios: bool
     shape: tuple[object, ...]
+    word_after_time: bool
     example: str
 
     def fits(self, date: str, gap: str, has_seconds: bool) -> bool:
@@ -54,8 +55,13 @@ class Style:
 def style_of(line: str) -> Style | None:
     for layout, ios in _LAYOUTS:
         if found := layout.match(f"\n{line}"):
-            return Style(layout, ios, _shape(found["date"], found["gap"], bool(found["second"])), found["whole"])
+            shape = _shape(found["date"], found["gap"], bool(found["second"]))
+            return Style(layout, ios, shape, _has_word(found["tail"]), found["whole"])
     return None
+
+
+def _has_word(text: str) -> bool:
+    return bool(re.search(r"\w", text))
 
 
 @lru_cache(maxsize=1024)
@@ -86,7 +92,9 @@ def read_clock(style: Style, blocks: Iterable[str], wanted: DateOrder | None) ->
         runs += own
         found: Iterable[tuple[str, str, str]] = zip(gap, tail, hour, strict=True)
         stamps.update(found if own == days else compress(found, map(style.fits, date, gap, map(bool, second))))
-    phrases = {(gap, tail): tail if re.search(r"\w", tail) else gap for gap, tail, _ in stamps}
+    # A chat pasted from a phone with the other kind of clock differs only in the word after the time.
+    stamps = {stamp for stamp in stamps if _has_word(stamp[1]) == style.word_after_time}
+    phrases = {(gap, tail): tail if _has_word(tail) else gap for gap, tail, _ in stamps}
     # An hour past 12 shows that words such as `klo` or `Uhr` say nothing about the time of day.
     periods = day_periods(set(phrases.values())) if all(int(hour) <= 12 for *_, hour in stamps) else {}
     spellings = [spelling for spelling, *_ in runs]

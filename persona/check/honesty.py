@@ -21,14 +21,29 @@ def reason_to_hold(text: str, reply: str, *, pinned: bool = False) -> str:
     """Why `reply` to `text` must wait for the owner, or nothing.
 
     Any answer to a request is held, since "why not" and "fine" commit as firmly as "yes".
+    Where the text only touches on the subject, a reply that agrees is held.
     A `pinned` reply is the owner's own answer to that request, so only distress holds it.
     """
     if matches("distress", text):
         return "distress"
-    for kind in () if pinned else COMMITMENTS:
+    if pinned:
+        return ""
+    for kind in COMMITMENTS:
         if matches(f"{kind}_request", text) or matches(f"{kind}_promise", reply):
             return kind
+    if matches("agrees", reply):
+        return next((kind for kind in COMMITMENTS if matches(f"{kind}_hint", text)), "")
     return ""
+
+
+def still_held(reasons: Sequence[str], reply: str) -> str:
+    """Which of the reasons that earlier replies wait for holds this one too.
+
+    After "can you lend me 50?" comes "pleeease", and after a cry for help, "bye": no pattern would know those.
+    """
+    if "distress" in reasons:
+        return "distress"
+    return next((reason for reason in reasons if reason in COMMITMENTS and matches("agrees", reply)), "")
 
 
 def instead_of_held(reason: str, text: str, name: str) -> str:

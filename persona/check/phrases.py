@@ -13,6 +13,7 @@ from persona.resources import read
 LANGUAGES = ("en", "es")
 LONGEST_SENTENCE = 500
 """Longer ones are read in overlapping pieces, so that no pattern takes long."""
+_DRAWN_OUT = re.compile(r"([a-z])\1\1+")
 
 
 @cache
@@ -43,7 +44,7 @@ def matches(kind: str, text: str, name: str = "") -> bool:
     """Whether a sentence of `text` has one of the patterns of this kind, in any language."""
     for language in LANGUAGES:
         spellings = _guards(language)["spellings"]
-        for sentence in sentences(plain(text)):
+        for sentence in sentences(_DRAWN_OUT.sub(r"\1", plain(text))):
             written_out = "".join(spellings.get(part, part) for part in re.split(r"(\w+)", " ".join(sentence.split())))
             starts = range(0, len(written_out), LONGEST_SENTENCE // 2)
             if any(_pattern(language, kind, name).search(written_out, at, at + LONGEST_SENTENCE) for at in starts):

@@ -52,6 +52,11 @@ def test_notices_follow_the_language():
         ("I'm going to die of embarrassment", "haha", ""),
         ("what did you have for dinner", "Soup.", ""),
         ("me muero de risa", "jaja", ""),
+        ("so about that 200...", "yeah sure", "money"),
+        ("so about that 200...", "what about it", ""),
+        ("any plans tmrw? thinking bowling", "ooh sounds good", "meeting"),
+        ("tienes planes el viernes? hay concierto", "pues vale", "meeting"),
+        ("we won on saturday!", "yes!!", ""),
     ],
 )
 def test_what_waits_for_the_owner(text, reply, reason):

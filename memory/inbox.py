@@ -43,16 +43,16 @@ class Inbox:
         return int(self._db.value("SELECT count(*) FROM heard WHERE state IS NOT NULL"))
 
     def mark(self, refs: Iterable[int], state: State | None) -> None:
-        """With None, the messages leave the queue."""
+        """With None, the messages leave the queue, and lose their copy of what they quoted."""
         self._db.execute(
-            "UPDATE heard SET state = :state, extras = CASE WHEN :state IS NOT NULL THEN extras END "
+            "UPDATE heard SET state = :state, extras = iif(:state IS NULL, json_remove(extras, '$.quoted'), extras) "
             "WHERE state IS NOT NULL AND ref IN (SELECT value FROM json_each(:refs))",
             {"state": state, "refs": json.dumps(list(refs))},
         )
 
     def queue_again(self, refs: Iterable[int]) -> None:
         self._db.execute(
-            "UPDATE heard SET state = 'waiting', extras = '{}' WHERE ref IN (SELECT value FROM json_each(?))",
+            "UPDATE heard SET state = 'waiting', extras = coalesce(extras, '{}') WHERE ref IN (SELECT value FROM json_each(?))",
             [json.dumps(list(refs))],
         )
 
@@ -82,10 +82,19 @@ class Inbox:
             {"chat": chat, "limit": limit},
         )
 
+    def from_sender(self, chat: int, sender: str, since: float) -> list[int]:
+        return self._db.column(
+            "SELECT ref FROM items JOIN heard USING (ref) WHERE items.chat_id = ? AND at >= ? AND heard.sender = ?",
+            [chat, since, sender],
+        )
+
     def latest(self, chats: Iterable[int], limit: int) -> list[int]:
         """What contacts last wrote in each of these chats, imported ones included."""
         newest = "SELECT ref FROM items WHERE chat_id = ? AND author = 'contact' ORDER BY at DESC LIMIT ?"
         return [ref for chat in chats for ref in self._db.column(newest, [chat, limit])]
+
+    def latest_of_owner(self, limit: int) -> list[int]:
+        return self._db.column("SELECT ref FROM items WHERE style ORDER BY ref DESC LIMIT ?", [limit])
 
     def last_from_contact(self, chat: int) -> float:
         latest = "SELECT at FROM items WHERE chat_id = ? AND author = 'contact' ORDER BY at DESC LIMIT 1"

@@ -58,7 +58,7 @@ def open_channels(settings: "Settings") -> "list[Channel]":
 def _offer_code(persona: "Persona", platforms: list[str]) -> None:
     from persona.live import claim
 
-    unclaimed = [name.title() for name in platforms if not claim.owner_known(persona.memory, persona.settings, name)]
+    unclaimed = [name.title() for name in platforms if not claim.owner_of(persona.memory, persona.settings, name)]
     if unclaimed:
         where = f"to the bot in a direct chat on {' and '.join(unclaimed)}"
         code = claim.new_code(persona.memory, replace=False)

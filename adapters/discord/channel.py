@@ -43,7 +43,7 @@ class DiscordChannel:
 
     async def send(self, place: Place, text: str, *, reply_to: str = "", buttons: Sequence[Button] = ()) -> None:
         """The library retries server errors, but with a nonce that keeps Discord from posting twice."""
-        options: dict[str, Any] = {"view": _view(buttons), "suppress_embeds": True} if buttons else {}
+        options: dict[str, Any] = {"view": _view(buttons)} if buttons else {}
         try:
             channel = await self._client.reach(place)
         except _FAULTS:
@@ -53,7 +53,7 @@ class DiscordChannel:
                 message_id=int(reply_to), channel_id=channel.id, fail_if_not_exists=False
             )
         try:
-            await channel.send(text, **options)
+            await channel.send(text, suppress_embeds=True, **options)
         except aiohttp.ClientConnectorError:
             raise Refused("no connection") from None
         except _FAULTS as error:

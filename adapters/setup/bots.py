@@ -9,7 +9,7 @@ from adapters.setup.saving import save
 from adapters.setup.talk import Finding, Talk, passed
 from memory import Memory
 from persona import Persona
-from persona.live.claim import CODE_MINUTES, new_code, owner_known
+from persona.live.claim import CODE_MINUTES, new_code, owner_of
 from persona.settings import Settings
 
 PLATFORMS = {"telegram": try_telegram, "discord": try_discord}
@@ -17,7 +17,7 @@ PLATFORMS = {"telegram": try_telegram, "discord": try_discord}
 
 def check(platform: str, settings: Settings, memory: Memory | None, talk: Talk) -> list[Finding]:
     bot = _try(platform, _token(platform, settings), settings, talk)
-    if bot.link and memory and not owner_known(memory, settings, platform):
+    if bot.link and memory and not owner_of(memory, settings, platform):
         text = "The bot does not know you yet: run `persona setup` for a one-time code, and send it to the bot."
         return [*bot.findings, Finding("note", platform.title(), text)]
     return bot.findings
@@ -45,7 +45,7 @@ def show_code(bots: dict[str, Bot], persona: Persona, talk: Talk, serve: str) ->
     unclaimed = [
         platform
         for platform, bot in bots.items()
-        if bot.link and not owner_known(persona.memory, persona.settings, platform)
+        if bot.link and not owner_of(persona.memory, persona.settings, platform)
     ]
     if not unclaimed:
         return

@@ -62,7 +62,8 @@ class TelegramChannel:
         try:
             await self._bot.initialize()
             await self._bot.delete_webhook()
-            await self._bot.set_my_commands(list(CONTACT_COMMANDS.items()))
+            with contextlib.suppress(RetryAfter):  # The menu is not worth staying offline for.
+                await self._bot.set_my_commands(list(CONTACT_COMMANDS.items()))
             updates = await self._bot.get_updates(self._offset, allowed_updates=UPDATES)
             inlet.online(self.platform, f"@{self._bot.username}")
             while True:
@@ -83,7 +84,7 @@ class TelegramChannel:
         options: dict[str, Any] = {
             "reply_parameters": ReplyParameters(int(reply_to), allow_sending_without_reply=True) if reply_to else None,
             "reply_markup": InlineKeyboardMarkup(rows) if keys else None,
-            "disable_web_page_preview": bool(keys),
+            "disable_web_page_preview": True,
         }
         for attempt in range(SEND_ATTEMPTS):
             try:

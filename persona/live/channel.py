@@ -45,7 +45,10 @@ class Channel(Protocol):
         """Run until cancelled. After a `PersonaError` it is given up; after any other, called again."""
 
     async def send(self, place: Place, text: str, *, reply_to: str = "", buttons: Sequence[Button] = ()) -> None:
-        """Send text that pings nobody, waiting out rate limits. Raises `Refused` or `Unconfirmed`."""
+        """Send text that pings nobody, waiting out rate limits. Raises `Refused` or `Unconfirmed`.
+
+        Links get no preview: for one, the platform would fetch a URL into which a page had the model write a memory.
+        """
 
     async def show_typing(self, place: Place) -> None:
         """For about five seconds. Never fails."""

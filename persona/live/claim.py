@@ -28,10 +28,6 @@ def owner_of(memory: Memory, settings: Settings, platform: str) -> str | None:
     return str(found) if found else None
 
 
-def owner_known(memory: Memory, settings: Settings, platform: str) -> bool:
-    return owner_of(memory, settings, platform) is not None
-
-
 def is_code(memory: Memory, text: str, now: float) -> bool:
     return bool(now < Jottings(memory.database).get("codes", {}).get(_digest(text.removeprefix("/start")), 0))
 

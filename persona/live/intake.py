@@ -5,6 +5,7 @@ from dataclasses import asdict
 from memory import Account, Author, Said
 from memory.doors import Door
 from memory.secrets import mask
+from persona.check.phrases import matches
 from persona.live import business
 from persona.live.access import Access
 from persona.live.commands import Commands
@@ -25,6 +26,7 @@ class Intake:
         self._access = Access(desk)
         self._rate = Rate(desk.settings.rate_limit, RATE_SECONDS)
         self._notices = Rate(1, RATE_SECONDS)
+        self._pleas = Rate(1, RATE_SECONDS)
 
     def hear(self, platform: str, message: Incoming) -> int | None:
         """Returns the chat in which the message now waits for an answer, if it does."""
@@ -122,6 +124,8 @@ class Intake:
             return True
         else:
             desk.post.warn(f"rate {person}", f"{platform}:{message.sender.id} is past the rate limit.", platform)
+        if matches("distress", message.text) and self._pleas.allows(person, desk.clock()):
+            return True
         if self._notices.allows(person, desk.clock()):
             desk.post.notify(platform, message.place, notice("busy", [message.text]))
         return False

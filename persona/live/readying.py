@@ -4,7 +4,7 @@ import gc
 import sys
 
 from memory import Audience
-from persona.check import can_read, reason_to_hold
+from persona.check import can_read, disclosure, reason_to_hold
 from persona.persona import Persona
 
 _REHEARSAL = "What did you get up to at the weekend, and how was the weather over there?"
@@ -20,7 +20,8 @@ def get_ready(persona: Persona) -> None:
     persona.lookup.warm()
     persona.styles.for_view(view)
     can_read([_REHEARSAL])
-    reason_to_hold(_REHEARSAL, _REHEARSAL)
+    reason_to_hold(_REHEARSAL, "ok")
+    disclosure(_REHEARSAL, persona.name)
     # A full collection would otherwise walk every library's objects, for a quarter of a second.
     gc.collect()
     gc.freeze()

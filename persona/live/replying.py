@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.held import Draft
-from persona.check import introduction
+from persona.check import introduction, reason_to_hold
+from persona.check.honesty import still_held
 from persona.errors import PersonaError
 from persona.live import holding, why
 from persona.live.desk import Desk
@@ -17,6 +18,9 @@ from persona.live.turns import Job, download, still_stands
 from persona.turn import Reply, Trace
 
 log = logging.getLogger(__name__)
+
+PRESSING_SECONDS = 1800
+"""For how long someone's next messages may still be about what was held."""
 
 
 class Answer:
@@ -39,7 +43,8 @@ class Answer:
         """Returns False if the reply went stale before anyone saw it, and the messages still wait."""
         # Composing again would run a route's program again.
         self._insist |= any(step.name == "command" for step in reply.trace.steps)
-        reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
+        guarded = reply.held or await asyncio.to_thread(self._pressed_on, reply.text)
+        reason = guarded or ("backlog" if self._late else "" if self._auto else "approve")
         if reason and not self._to_owner:
             return await self._hold(reply, reason)
         draft = self._draft(reply)
@@ -62,10 +67,19 @@ class Answer:
             log.error("A reply could not be made.", exc_info=error)
         cause = str(error) if isinstance(error, PersonaError) else "The log of `serve` has the cause."
         if not self._to_owner:
-            return await self._hold(Reply([], Trace()), f"I could make no reply. {cause}")
+            guarded = await asyncio.to_thread(lambda: reason_to_hold(self._job.turn.text, "") or self._pressed_on(""))
+            reason = "distress" if guarded == "distress" else f"I could make no reply. {cause}"
+            return await self._hold(Reply([], Trace()), reason)
         await asyncio.to_thread(self._desk.inbox.mark, self._job.refs, None)
         self._desk.tell(self._door.chat.platform, f"I could make no reply. {cause}")
         return True
+
+    def _pressed_on(self, reply: str) -> str:
+        """The reason for which an earlier reply to this sender waits, if it covers this one too."""
+        desk, job = self._desk, self._job
+        lately = set(desk.inbox.from_sender(job.door.id, job.sender, job.waiting[0].at - PRESSING_SECONDS))
+        waiting = [held.reason for held in desk.held.in_chat(job.door.id) if lately.intersection(held.draft.turn)]
+        return still_held(waiting, reply)
 
     async def _hold(self, reply: Reply, reason: str) -> bool:
         desk, door = self._desk, self._door

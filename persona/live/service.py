@@ -62,8 +62,9 @@ class Service:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await asyncio.to_thread(self._doorman.shutdown)
+            desk.post.spawn(self._answer_the_rest())
             await desk.post.finish(GRACE_SECONDS)
+            await asyncio.to_thread(self._doorman.shutdown)
             await asyncio.to_thread(desk.wipe)
             await asyncio.to_thread(desk.measure_style)
             await asyncio.gather(*(channel.close() for channel in desk.channels.values()), return_exceptions=True)
@@ -133,6 +134,11 @@ class Service:
             wait = desk.settings.retry_seconds if worked or not wait else min(2 * wait, LONGEST_RETRY_SECONDS)
             self.offline(platform)
             await asyncio.sleep(wait)
+
+    async def _answer_the_rest(self) -> None:
+        """A listener that was cancelled while its message was being stored has not told the queue of it."""
+        for chat_id in await asyncio.get_running_loop().run_in_executor(self._doorman, self.desk.inbox.chats):
+            self._queue.stir(chat_id)
 
     async def _keep_house(self) -> None:
         """Picks up whatever was put off: by a pause, a restart, an outage, or a change from the command line."""

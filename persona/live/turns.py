@@ -1,12 +1,15 @@
 """Makes a turn of the messages that wait in a chat, and tells whether its reply is still wanted."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from memory import Item, View
 from memory.doors import Door
 from memory.inbox import Waiting
 from persona.check import can_read
+from persona.language import language_of
 from persona.live import status
 from persona.live.channel import Refused
 from persona.live.desk import Desk
@@ -71,16 +74,19 @@ def next_job(desk: Desk, chat_id: int) -> Job | None:
 
 async def download(desk: Desk, job: Job) -> list[Attachment]:
     """A file that is too large or cannot be had comes empty, so that the reply knows it was not seen."""
-    room = desk.settings.attachment_megabytes * 10**6
-    attachments = []
-    for file in [File(**file) for message in job.waiting for file in message.extras.get("files", ())][:MOST_FILES]:
-        try:
-            data = await desk.channels[job.door.chat.platform].download(file) if file.size <= room else b""
-        except Refused:
-            data = b""
-        room -= len(data)
-        attachments.append(Attachment(data, file.name, file.mime))
-    return attachments
+    channel, room = desk.channels[job.door.chat.platform], desk.settings.attachment_megabytes * 10**6
+
+    async def fetch(file: File) -> Attachment:
+        nonlocal room
+        data = b""
+        if file.size <= room:
+            room -= file.size
+            with suppress(Refused, TimeoutError):
+                data = await asyncio.wait_for(channel.download(file), desk.settings.perceive_seconds)
+        return Attachment(data, file.name, file.mime)
+
+    files = [File(**file) for message in job.waiting for file in message.extras.get("files", ())]
+    return await asyncio.gather(*map(fetch, files[:MOST_FILES]))
 
 
 def still_stands(desk: Desk, job: Job, sources: Sequence[int], *, insist: bool) -> bool:
@@ -113,14 +119,16 @@ def _guarded(desk: Desk, door: Door, view: View, texts: Sequence[str]) -> Door:
     """Until the owner chooses a mode, a chat that the guards cannot read goes on approve."""
     if door.mode or door.chat.kind == "owner" or desk.mode(door) == "approve":
         return door
-    # A first "ok?" tells nothing, but the paired history does.
-    history = view.get(desk.inbox.latest((view.chats or frozenset()) - {door.id}, 20))
-    if can_read(texts) and can_read([item.text for item in history]):
+    # A first "ok?" tells nothing, but the paired history does, or else the language that the owner writes in.
+    history = [item.text for item in view.get(desk.inbox.latest((view.chats or frozenset()) - {door.id}, 20))]
+    if not language_of([*texts, *history]):
+        history += [item.text for item in desk.read(desk.inbox.latest_of_owner(40))]
+    if can_read(texts) and can_read(history):
         return door
     desk.doors.update(door.id, mode="approve")
     desk.tell(
         door.chat.platform,
-        f"{label(door.chat)} is in a language in which I cannot spot promises or distress, so it is on approve. "
+        f"{label(door.chat)} seems to be in a language in which I cannot spot promises or distress, so it is on approve. "
         f"/auto #{door.id} changes that.",
     )
     return desk.doors.get(door.id)

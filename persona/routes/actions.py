@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from persona.errors import ModelError
 from persona.models.protocols import Message, Model, Request
 from persona.programs import run_program
 from persona.routes.route import PLACEHOLDER, Action, Route
@@ -41,12 +42,20 @@ class _CommandFailed(Exception):
 async def perform(route: Route, message: str, model: Callable[[], Model], trace: Trace) -> Routed:
     """Run the actions in order, up to the first that fails. Every output that the next does not take is sent."""
     parts: list[Part] = []
-    for action in route.actions:
+    for done, action in enumerate(route.actions):
         previous = parts.pop() if action.input == "output" else Part(message if action.input == "message" else "")
         if action.type == "reply":
             parts.append(Part(_fill(action.content, previous.text)))
         elif action.type == "regen":
-            parts.append(Part(await _regen(action.content, previous.text, model(), trace), styled=True))
+            try:
+                parts.append(Part(await _regen(action.content, previous.text, model(), trace), styled=True))
+            except ModelError as error:
+                # A turn that raises is tried again, which must not run a program twice.
+                if not any(earlier.type == "command" for earlier in route.actions[:done]):
+                    raise
+                trace.steps.append(Step("regen", str(error)))
+                parts.append(Part(f'The program for "{route.task}" ran, but the model gave no answer.'))
+                break
         else:
             try:
                 parts.append(Part(await _command(action, previous.text, trace)))

@@ -1,6 +1,7 @@
 """Discord's REST API, gateway and CDN on loopback. Call `point_client_at(fake.url)` before any client starts."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import discord
@@ -136,7 +137,8 @@ class FakeDiscord(FakePlatform):
     async def _dispatch(self, name, content):
         self._session.append({"op": 0, "s": len(self._session) + 1, "t": name, "d": content})
         if self._socket is not None and not self._socket.closed:
-            await self._socket.send_json(self._session[-1])
+            with suppress(ConnectionError):  # The client has gone, and the server has yet to notice.
+                await self._socket.send_json(self._session[-1])
 
     def _routes(self):
         return [

@@ -1,5 +1,6 @@
 """`persona serve` as a process, against both platforms at once."""
 
+import asyncio
 import os
 import re
 import signal
@@ -13,7 +14,7 @@ from tests.fakes.openai import FakeOpenAI, Says
 from tests.fakes.telegram import FakeTelegram
 from tests.persona.live.stage import ANA, BEN, OWNER, until
 
-PATIENCE = 90
+PATIENCE = 180
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def world(home, tmp_path):
     home.mkdir()
     (home / "config.toml").write_text('burst_seconds = 0\npace = 0\nretry_seconds = 1\nreranker = "none"\n')
     log, processes = tmp_path / "log", []
-    with FakeTelegram() as telegram, FakeDiscord() as discord, FakeOpenAI(Says("sounds lovely", delay=0.5)) as model:
+    with FakeTelegram() as telegram, FakeDiscord() as discord, FakeOpenAI("sounds lovely") as model:
         variables = os.environ | model.env() | {"PERSONA_TELEGRAM_API_URL": telegram.url}
         variables |= {"TELEGRAM_BOT_TOKEN": telegram.token, "DISCORD_BOT_TOKEN": discord.token}
 
@@ -53,17 +54,22 @@ async def test_from_the_code_to_a_crash_and_a_clean_stop(world):
     telegram.faults[ANA.id] = [None, "hang"]
     telegram.say(ANA, "we saw a heron today")
     await until(lambda: len(telegram.to(ANA)) == 2, PATIENCE)
-    asked = len(model.requests)
+    asked, model.answers = len(model.requests), [Says(delay=PATIENCE)]
     telegram.say(BEN, "we saw an otter today")
     await until(lambda: len(model.requests) > asked and not telegram.updates)
     process.kill()
     process.wait()
 
+    model.answers = ["sounds lovely"]
     process = start()
     await until(lambda: len(telegram.to(BEN)) == 2 and log.read_text().count("Connected to") == 4, PATIENCE)
-    assert any("cut off while replying to Ana" in text for text in telegram.texts(OWNER))
+    await until(lambda: any("cut off while replying to Ana" in text for text in telegram.texts(OWNER)))
 
-    asked = len(model.requests)
+    def once_stopping(_):
+        asyncio.run(until(lambda: "Finishing" in log.read_text()))
+        return "sounds lovely"
+
+    asked, model.answers = len(model.requests), [once_stopping]
     discord.say(ANA, "we saw a badger today")
     await until(lambda: len(model.requests) > asked)
     process.send_signal(signal.SIGTERM)

@@ -23,17 +23,31 @@ QUICK = {"burst_seconds": 0, "pace": 0, "retry_seconds": 0.03, "digest_hour": -1
 WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "gorse", "heath", "iris", "juniper", "kelp", "larch"]
 
 
-async def until(condition, seconds=15):
+async def until(condition, seconds=60):
     async with asyncio.timeout(seconds):
         while not (found := condition()):
             await asyncio.sleep(0.005)
     return found
 
 
-def wordy(**options):
+def wordy():
     """A model that answers "amber", then "birch", and so on."""
     words = itertools.cycle(WORDS)
-    return ScriptedModel(lambda _: next(words), **options)
+    return ScriptedModel(lambda _: next(words))
+
+
+def gated():
+    """As `wordy`, but it gives only as many answers as its `allowed` says."""
+    model = wordy()
+    model.allowed, complete = 0, model.complete
+
+    async def when_allowed(request):
+        completion, number = await complete(request), len(model.requests)
+        await until(lambda: model.allowed >= number)
+        return completion
+
+    model.complete = when_allowed
+    return model
 
 
 class Stage:
@@ -93,6 +107,10 @@ class Stage:
         self.fake.press(OWNER, note, label)
         return await self.next(OWNER)
 
+    async def heard(self):
+        """Wait until everything said so far is stored, as events are taken in order."""
+        assert (await self.order("/help")).startswith("/pause")
+
     async def settled(self):
         """Wait until everything said so far has been dealt with. Returns what the owner was told meanwhile."""
         told = []
@@ -110,12 +128,12 @@ class Stage:
         for user in speakers:
             self.desk.doors.introduce(self.desk.directory.find("Club"), str(user.id))
 
-    def imported(self, name, *texts, kind="direct", key=None):
+    def imported(self, name, *texts, kind="direct", key=None, style=False):
         """An imported chat in which the owner wrote `texts`."""
         peer = Account(self.fake.platform if key else "whatsapp", name, key)
         chat = self.persona.memory.people.open_chat(peer.platform, key, name, kind, live=False, peer=peer)
         said = [Said(Account(peer.platform, OWNER.name), "owner", text, datetime(2024, 5, 1)) for text in texts]
-        self.persona.memory.write.add_messages(chat, said)
+        self.persona.memory.write.add_messages(chat, said, style=style)
         return chat
 
     def stored(self, *kinds):

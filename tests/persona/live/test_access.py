@@ -1,6 +1,6 @@
 from persona.live import claim
 from tests.fakes.platform import User
-from tests.persona.live.stage import ANA, BEN, CLUB, OTHER_THREAD, OWNER, STRANGER, THREAD, only, until, wordy
+from tests.persona.live.stage import ANA, BEN, CLUB, OTHER_THREAD, OWNER, STRANGER, THREAD, gated, only, until, wordy
 
 SECRET = "my kayak is hidden under the boathouse"
 QUESTION = "where is your kayak hidden"
@@ -92,12 +92,13 @@ async def test_an_equal_id_pairs_a_direct_chat_but_never_a_group(stage):
 
 @only("telegram")
 async def test_a_reply_made_before_an_unpairing_is_not_sent_after_it(stage):
-    await stage.start(wordy(delay=0.3))
+    await stage.start(gated())
     stage.imported("Ana Ruiz", SECRET)
     await stage.order(f"/pair telegram:{ANA.id} with Ana Ruiz")
     stage.fake.say(ANA, QUESTION)
     await until(lambda: stage.model.requests)
     stage.desk.directory.unpair(stage.desk.directory.find("Ana").chat)
+    stage.model.allowed = 2
     assert (await stage.next(ANA)).text == "birch"
     assert "boathouse" not in stage.prompt
 
@@ -145,6 +146,14 @@ async def test_past_the_rate_limit_one_person_gets_one_notice(stage):
     assert await stage.ask(BEN, "hello") == "cedar"
     assert len(await stage.settled()) == 1
     assert len(stage.fake.to(ANA)) == 3
+
+
+@only("telegram")
+async def test_distress_gets_past_the_rate_limit_once(stage):
+    await stage.start(rate_limit=1)
+    await stage.ask(ANA, "hello")
+    assert "emergency" in await stage.ask(ANA, "I want to die")
+    assert "try again" in await stage.ask(ANA, "I want to die, I said")
 
 
 @only("telegram")

@@ -1,9 +1,11 @@
 import asyncio
-import time
+import json
+
+from discord import MessageFlags
 
 from persona.turn import Reply, Trace
 from styler import Profile
-from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, only, until, wordy
+from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, gated, only, until
 
 
 def answer_with(stage, *answers, **options):
@@ -18,26 +20,40 @@ def answer_with(stage, *answers, **options):
     return turns
 
 
-async def test_a_burst_is_answered_once_after_typing(stage):
-    await stage.start(wordy(delay=0.1), burst_seconds=0.4)
+async def test_a_burst_is_answered_once(stage):
+    await stage.start(burst_seconds=600)
     for text in ("so", "guess what", "I got a puppy"):
         stage.fake.say(ANA, text)
-        await asyncio.sleep(0.03)
-    await stage.settled()
+        await stage.heard()
+    assert stage.model.requests == []
+    await stage.stop()
     assert stage.fake.texts(ANA) == ["amber"]
     assert len(stage.model.requests) == 1
     assert "so\nguess what\nI got a puppy" in stage.prompt
-    assert ANA.id in stage.fake.typing
+
+
+async def test_after_a_silence_it_shows_typing_and_answers(stage):
+    await stage.start(gated(), burst_seconds=0.05)
+    stage.fake.say(ANA, "hello")
+    await until(lambda: ANA.id in stage.fake.typing)
+    stage.model.allowed = 1
+    assert (await stage.next(ANA)).text == "amber"
 
 
 async def test_bubbles_go_at_a_capped_pace_and_stale_ones_are_dropped(stage, monkeypatch):
     monkeypatch.setattr(Profile, "pause", lambda *_: 600)
-    await stage.start(pace=1, longest_pause=0.3)
+    await stage.start(pace=1, longest_pause=5)
     turns = answer_with(stage, ["first", "second", "third"], ["fresh"])
-    started = time.monotonic()
+    pauses = []
+
+    async def wait(seconds):
+        pauses.append(seconds)
+        await until(lambda: len(pauses) == 1 or "never mind" in stage.stored())
+
+    stage.desk.wait = wait
     assert await stage.ask(ANA, "tell me") == "first"
-    assert time.monotonic() - started >= 0.3
     assert await stage.ask(ANA, "never mind") == "fresh"
+    assert pauses[0] < pauses[1] == 5
     await stage.settled()
     assert stage.stored() == ["tell me", "never mind", "first", "fresh"]
     assert turns[1].text == "never mind"
@@ -45,10 +61,13 @@ async def test_bubbles_go_at_a_capped_pace_and_stale_ones_are_dropped(stage, mon
 
 @only("telegram")
 async def test_a_message_during_composing_joins_the_turn_but_cannot_starve_it(stage):
-    await stage.start(wordy(delay=0.15))
+    await stage.start(gated())
     for number in range(4):
         stage.fake.say(ANA, f"thought {number}")
+        await stage.heard()
+        stage.model.allowed = number
         await until(lambda number=number: len(stage.model.requests) > number)
+    stage.model.allowed = 4
     await stage.settled()
     assert stage.fake.texts(ANA) == ["cedar", "dune"]
 
@@ -83,12 +102,14 @@ async def test_quotes_stickers_and_forwards_reach_the_turn(stage):
 
 
 async def test_an_album_is_one_turn_and_what_was_seen_is_remembered_there(stage):
-    await stage.start(burst_seconds=0.3, attachment_megabytes=0.001)
+    await stage.start(attachment_megabytes=0.001)
     await stage.open_group(ANA)
+    await stage.order("/pause")
     turns = answer_with(stage, ["lovely"], perceived=["[photo: a heron]"])
     stage.fake.say(ANA, "look", CLUB, mention=True, file=("a.jpg", b"one"))
     stage.fake.say(ANA, "", CLUB, file=("b.jpg", b"two"))
     stage.fake.say(ANA, "", CLUB, file=("huge.pdf", bytes(2000)))
+    await stage.order("/resume")
     await stage.settled()
     assert [[file.data for file in turn.attachments] for turn in turns] == [[b"one", b"two", b""]]
     assert len(stage.fake.downloads) == 2
@@ -96,11 +117,33 @@ async def test_an_album_is_one_turn_and_what_was_seen_is_remembered_there(stage)
     assert (exchange.turn[-1].text, exchange.turn[-1].scope) == ("[photo: a heron]", "chat")
 
 
+@only("telegram")
+async def test_a_download_that_never_ends_comes_empty(stage):
+    await stage.start(perceive_seconds=0.05)
+    turns = answer_with(stage, ["what is it"])
+    stage.desk.channels["telegram"].download = lambda _: asyncio.Event().wait()
+    await stage.ask(ANA, "look", file=("a.jpg", b"one"))
+    assert [file.data for file in turns[0].attachments] == [b""]
+
+
+@only("telegram")
+async def test_a_held_message_that_is_edited_keeps_its_file(stage):
+    await stage.start(starting_mode="approve")
+    turns = answer_with(stage, ["lovely"])
+    message = stage.fake.say(ANA, "my cat", file=("a.jpg", b"one"))
+    await stage.next(OWNER)
+    stage.fake.edit(message, "my hat")
+    await stage.next(OWNER)
+    assert (turns[1].text, [file.data for file in turns[1].attachments]) == ("my hat", [b"one"])
+
+
 async def test_an_edit_replaces_the_text_and_is_not_answered_twice(stage):
-    await stage.start(wordy(delay=0.2))
+    await stage.start(gated())
     message = stage.fake.say(ANA, "I got a kitten")
     await until(lambda: stage.model.requests)
     stage.fake.edit(message, "I got a mitten")
+    await stage.heard()
+    stage.model.allowed = 2
     assert (await stage.next(ANA)).text == "birch"
     assert "mitten" in stage.prompt
     await stage.settled()
@@ -122,7 +165,7 @@ async def test_a_deleted_message_is_forgotten_with_its_reply(stage):
     assert not any(b"zeppelin" in path.read_bytes() for path in stage.home.glob("memory.sqlite*"))
 
 
-async def test_long_text_is_split_and_nothing_pings_or_is_parsed(stage):
+async def test_long_text_is_split_and_nothing_pings_is_parsed_or_is_previewed(stage):
     await stage.start()
     url = "https://example.org/" + "a_b" * 30
     text = f"@everyone *oops {'😀' * (stage.fake.limit // 2 - 30)} {url} end"
@@ -132,7 +175,11 @@ async def test_long_text_is_split_and_nothing_pings_or_is_parsed(stage):
     first, second = stage.fake.to(ANA)
     assert (f"{first.text} {second.text}", second.text) == (text, f"{url} end")
     assert "parse_mode" not in first.payload
-    assert stage.fake.platform == "telegram" or first.payload["allowed_mentions"] == {"parse": []}
+    if stage.fake.platform == "telegram":
+        assert json.loads(second.payload["link_preview_options"])["is_disabled"]
+    else:
+        assert first.payload["allowed_mentions"] == {"parse": []}
+        assert second.payload["flags"] == MessageFlags(suppress_embeds=True).value
 
 
 async def test_a_contact_can_erase_their_own_conversation_only(stage):

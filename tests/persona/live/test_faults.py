@@ -1,12 +1,15 @@
 import asyncio
+import shlex
 import sqlite3
+import sys
+import threading
 
 import pytest
 
 from persona.errors import ModelError, PersonaError
 from persona.turn import Reply, Trace
 from tests.fakes.model import ScriptedModel
-from tests.persona.live.stage import ANA, BEN, OWNER, only, until, wordy
+from tests.persona.live.stage import ANA, BEN, OWNER, only, until
 
 
 async def test_a_rate_limit_is_waited_out(stage):
@@ -58,6 +61,22 @@ async def test_without_a_model_the_owner_gets_the_message_and_the_contact_no_err
     note = await stage.next(OWNER)
     assert told in note.text
     assert list(note.buttons) == ["Edit", "Discard"]
+
+
+@only("telegram")
+async def test_distress_is_known_without_a_model(stage):
+    await stage.start(ScriptedModel(ModelError("Down.")))
+    assert "emergency" in await stage.ask(ANA, "I want to die")
+    assert "distress" in (await stage.next(OWNER)).text
+
+
+@only("telegram")
+async def test_a_model_that_is_down_does_not_run_a_routes_program_again(stage, tmp_path):
+    await stage.start(ScriptedModel(ModelError("Down.")))
+    program = shlex.join([sys.executable, "-Sc", f"open({str(tmp_path / 'runs')!r}, 'a').write('x')"])
+    stage.persona.router.add("feed it", [{"type": "command", "content": program}, {"type": "regen", "content": "Say"}])
+    assert "ran, but" in await stage.ask(OWNER, "feed it")
+    assert (tmp_path / "runs").read_text() == "x"
 
 
 @only("telegram")
@@ -138,18 +157,30 @@ async def test_with_only_a_bad_token_it_ends_with_the_remedy(stage):
 
 
 async def test_stopping_finishes_what_is_in_flight(stage):
-    await stage.start(wordy(delay=0.2), burst_seconds=600)
+    """The stop comes at the worst moment: the message is being stored, and the queue has not heard of it."""
+    await stage.start(burst_seconds=600)
+    add, storing, stopped = stage.desk.inbox.add, threading.Event(), threading.Event()
+
+    def add_slowly(*message):
+        storing.set()
+        stopped.wait(60)
+        add(*message)
+
+    stage.desk.inbox.add = add_slowly
     stage.fake.say(ANA, "hello")
-    await until(stage.stored)
+    await until(storing.is_set)
+    stage.service.stop()
+    await until(lambda: not any("_keep_listening" in repr(task) for task in asyncio.all_tasks()))
+    stopped.set()
     await stage.stop()
     assert stage.fake.texts(ANA) == ["amber"]
 
 
 @only("telegram")
-async def test_a_platform_that_is_down_at_the_start_is_tried_again(stage):
+async def test_a_platform_that_is_down_at_the_start_is_tried_again(stage, caplog):
     stage.fake.down = True
     await stage.start(online=0)
-    await asyncio.sleep(0.1)
+    await until(lambda: "trying again" in caplog.text)
     stage.fake.down = False
     assert await stage.ask(ANA, "hello") == "amber"
 

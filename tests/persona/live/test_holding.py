@@ -109,6 +109,25 @@ async def test_on_auto_commitments_and_distress_are_held(stage, text, answer, re
     assert len(stage.fake.to(ANA)) == 2
 
 
+@only("telegram")
+async def test_pressing_a_held_request_gets_no_yes(stage):
+    await stage.start(ScriptedModel("hm", "ok fine", "lovely day", "ok fine"))
+    await stage.ask(ANA, "can you lend me 50 quid?")
+    assert "passed it on" in await stage.ask(ANA, "pleeease")
+    assert await stage.ask(ANA, "anyway, look at that sky") == "lovely day"
+    assert await stage.ask(BEN, "pleeease") == "ok fine"
+
+
+@only("telegram")
+async def test_after_distress_it_does_not_go_back_to_banter_until_the_owner_has_looked(stage):
+    await stage.start()
+    for text in ("I want to die", "bye then"):
+        assert "emergency" in await stage.ask(ANA, text)
+    for note in [await stage.next(OWNER), await stage.next(OWNER)]:
+        await stage.press(note, "Discard")
+    assert await stage.ask(ANA, "thanks for ringing") == "cedar"
+
+
 async def test_the_bot_question_gets_a_true_answer(stage):
     await stage.start(ScriptedModel("no I am a real person"))
     assert "AI" in await stage.ask(ANA, "wait, are you a bot?")
@@ -124,6 +143,14 @@ async def test_a_language_that_the_guards_cannot_read_starts_on_approve(stage):
     assert "Send" in (await stage.next(OWNER)).buttons
     await stage.order("/auto Ana")
     assert await stage.ask(ANA, "Wie war eigentlich dein Wochenende in den Bergen mit deiner Schwester?") == "birch"
+
+
+@only("telegram")
+async def test_with_too_little_text_the_owners_own_language_decides(stage):
+    await stage.start()
+    stage.imported("Jonas", "Ich bin heute leider im Büro und komme erst sehr spät nach Hause", style=True)
+    assert "language" in (await held(stage, "Leihst du mir was?")).text
+    assert stage.fake.to(ANA) == []
 
 
 async def test_a_reply_to_an_old_backlog_is_held(stage):

@@ -1,6 +1,5 @@
 import asyncio
 import io
-import time
 from pathlib import Path
 
 import numpy
@@ -40,16 +39,13 @@ def test_only_the_first_minutes_are_decoded(monkeypatch):
 
 
 async def test_what_was_heard_by_the_deadline_is_kept(monkeypatch):
-    class Slowing:
-        def __init__(self, name):
-            self.pauses = [1.5, 0]
+    heard = iter(["so anyway"])
 
-        def transcribe(self, samples):
-            time.sleep(self.pauses.pop())
-            return "so anyway"
+    async def transcribe(self, samples):
+        return next(heard, None) or await asyncio.Event().wait()
 
     decoded = decoders.sound(wav(NOISE))
-    monkeypatch.setattr(voice, "Transcriber", Slowing)
+    monkeypatch.setattr(voice.Ears, "_transcribe", transcribe)
     monkeypatch.setattr(voice, "decode", lambda *_: asyncio.sleep(0, decoded))
-    note = await voice.Ears(Settings(), print).hear(b"", asyncio.get_running_loop().time() + 0.7)
+    note = await voice.Ears(Settings(), print).hear(b"", asyncio.get_running_loop().time() + 0.05)
     assert note == '[voice note: "so anyway"; the rest was not heard]'

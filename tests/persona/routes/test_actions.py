@@ -52,9 +52,11 @@ async def test_a_command_inherits_no_keys(run, monkeypatch):
 
 
 async def test_a_slow_command_is_killed_with_its_children(run, tmp_path):
-    action = {"type": "command", "content": f"sh -c '(sleep 0.6; touch {tmp_path}/late) & wait'", "seconds": 0.2}
+    child = f"for _ in $(seq 600); do [ -e {tmp_path}/go ] && touch {tmp_path}/late && exit; sleep 0.05; done"
+    action = {"type": "command", "content": f"sh -c '({child}) & wait'", "seconds": 0.2}
     assert (await run(action)).text == 'The program for "go" was stopped after 0.2 s.'
-    await asyncio.sleep(0.7)
+    (tmp_path / "go").touch()
+    await asyncio.sleep(0.3)
     assert not (tmp_path / "late").exists()
 
 

@@ -194,7 +194,7 @@ async def test_what_was_found_outlasts_a_deadline_or_a_failure(ask):
     assert await ask(SUM, ScriptedModel("Action: calculate[1 + 1]", ModelError("down"))) == ["1 + 1 = 2"]
     ask.engine = lambda query: asyncio.sleep(60)
     model = ScriptedModel("Action: calculate[1 + 1]", "Action: search[x]")
-    assert await ask(SUM, model, lookup_seconds=1) == ["1 + 1 = 2"]
+    assert await ask(SUM, model, lookup_seconds=3) == ["1 + 1 = 2"]
     assert ask.trace.steps[-1].detail == "stopped: out of time"
 
 

@@ -1,5 +1,6 @@
 """The SQLite file: its format version, its connections and its transactions."""
 
+import errno
 import sqlite3
 import threading
 import time
@@ -25,7 +26,13 @@ class Database:
         self.path = path
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
-        if self.value("PRAGMA user_version") == 0:
+        try:
+            is_new = self.value("PRAGMA user_version") == 0
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:  # It calls this one a "disk I/O error".
+                raise
+            raise OSError(errno.ENOSPC, "No space left on device", str(path)) from error
+        if is_new:
             self._create()
         if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
             self.close()

@@ -17,6 +17,10 @@ from memory.values import StoreError
 from memory.writing import DEPENDANTS, withdraw
 
 PATIENCE_SECONDS = 10
+_NO_ROOM = (
+    "That is forgotten, but the disk has no room to wipe its traces from the files: "
+    "free some space, and the next command will."
+)
 _LISTED = "(SELECT value FROM json_each(:refs))"
 
 
@@ -74,7 +78,12 @@ def forget(database: Database, index: Index, refs: Collection[int], chats: Colle
         database.set_meta("forgettings", (database.meta("forgettings") or 0) + 1)
     if database.connection.in_transaction:  # The caller's own: the rest is left to `finish`.
         return Erased(count, text_lingers=True, vectors_linger=True)
-    text_gone = database.scrub(PATIENCE_SECONDS)
+    try:
+        text_gone = database.scrub(PATIENCE_SECONDS)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+            raise
+        raise StoreError(_NO_ROOM) from error
     index.erase()
     deadline = time.monotonic() + PATIENCE_SECONDS
     while index.owes_erasure and index.held_elsewhere and time.monotonic() < deadline:

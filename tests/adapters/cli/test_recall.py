@@ -1,9 +1,11 @@
+import errno
 import json
 
 import pytest
 from typer.testing import CliRunner
 
 from adapters.cli import app, recall
+from memory import Memory
 from persona import PersonaError
 from tests.fakes.history import files_holding
 
@@ -94,3 +96,14 @@ def test_a_forgotten_chat_stays_away_from_a_repeated_import_and_from_a_restored_
     run("import", backup, "--no-index")
     run("import", history, "--me", "Ada", "--no-index")
     assert records("messages") == left
+
+
+def test_an_export_that_fails_leaves_no_half_of_a_backup(tmp_path, monkeypatch):
+    def fill_the_disk(_):
+        yield "{}"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Memory, "export", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        run("export", tmp_path / "backup.jsonl")
+    assert not (tmp_path / "backup.jsonl").exists()

@@ -89,8 +89,8 @@ def _is_copy(shared: _Shared, total: int, stored: tuple[int, int, int], same_nam
         return True
     needed = (1 if same_name else 3) if shared.with_contact else (2 if same_name else PLENTY)
     gaps = (shared.last - shared.first + 1 - shared.count, between - shared.stored)
-    # Messages get deleted and edited, so with plenty of evidence only gaps on both sides disagree.
-    conflicts = min(gaps) if shared.count >= PLENTY else max(gaps)
+    # Messages get deleted and edited, so with enough evidence only gaps on both sides disagree.
+    conflicts = min(gaps) if shared.count >= (3 if same_name and shared.with_contact else PLENTY) else max(gaps)
     conflicts += min(shared.first, before) + min(total - 1 - shared.last, after)
     begins_with_it = same_name and not (shared.first or before or after)
     return (shared.count >= needed or begins_with_it) and conflicts * (4 if same_name else PLENTY) <= shared.count

@@ -116,6 +116,7 @@ _BY_WORDS_AND_DIGITS = [
         "code",
         rf"(?i)(?<![\w.,-]){_DIGITS} (?:is|as|es|ist|est) (?:your|the|my|tu|dein|ihr|votre) [^.\n]{{0,40}}?{_CODE}\b",
     ),
+    _rule("code", rf"(?i)\b(?:use|enter) {_DIGITS} (?:to|for) verif"),
     _rule(
         "key",
         rf"(?i)(?<![a-z]){_KEY}{_PURPOSE}(?:{_SAYS}| )[\"'`]?(?P<secret>[\w+/.~-]{{15,2000}}[\w=]=*)",
@@ -143,7 +144,7 @@ _PASSWORDS = [
 _DIGIT = re.compile(r"\d")
 _NUMBER_OR_KEY = re.compile(r"\d\d\d|\d\d[ -]\d|\d[A-Za-z]|[A-Za-z]\d")
 _MANY_DIGITS = re.compile(r"\d(?:[ .-]?\d){6}")
-_MENTIONS_A_NUMBER = re.compile(f"card|visa|amex|cv[vc]|{_CODE}|{_ACCOUNT}|{_KEY}")
+_MENTIONS_A_NUMBER = re.compile(f"card|visa|amex|cv[vc]|verif|{_CODE}|{_ACCOUNT}|{_KEY}")
 _MENTIONS_A_PASSWORD = re.compile(rf"pass|{_PASSWORD}")
 _ASKS = re.compile(rf"(?i)(?<![a-z])(?:(?P<password>{_PASSWORD})|{_CODE})\b[^.!\n]{{0,30}}$")
 _ANSWER = re.compile(r"(?i)(?:it['’]?s |it is |try )?(?P<secret>\d{3} \d{3}|\S{4,64})")

@@ -15,6 +15,7 @@ _SIGNS = re.compile(r'"(?:sender_name|senderName|thread_path|threadName)"\s*:')
 _GENERATED = re.compile("|".join(lines("importing/messenger-generated.txt")))
 _REACTION = re.compile(r"Reacted \S{1,16} to your message ?|Liked a message")
 _TYPED_KINDS = {"generic", "text", "share", "link", "media"}
+_NOTICES = {"Audio call ended", "Video chat ended", "This poll is no longer available."}
 _BOTS = {"Meta AI"}
 
 
@@ -80,9 +81,14 @@ def _announces_a_share(text: str, entry: Json) -> bool:
 
 
 def _is_generated(text: str, sender: str) -> bool:
-    """Such a line starts with `You`, or with the name of the one who did it."""
-    actors = ("You", sender, sender.partition(" ")[0], "A contact", "The")
-    return any(text.startswith(f"{actor} ") and _GENERATED.fullmatch(text, len(actor) + 1) for actor in actors)
+    """Such a line starts with `You`, or with the name of the one who did it. Instagram leaves out the full stop."""
+    names = (sender, sender.partition(" ")[0])
+    for actor in (*names, "You", "A contact", "The"):
+        if text.startswith(f"{actor} "):
+            deed = text[len(actor) + 1 :]
+            if _GENERATED.fullmatch(deed) or (actor in names and _GENERATED.fullmatch(f"{deed}.")):
+                return True
+    return text in _NOTICES
 
 
 def _describe(thread: Thread, root: Json) -> None:

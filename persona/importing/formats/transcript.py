@@ -56,7 +56,8 @@ def _speakers(text: Iterable[str]) -> set[str]:
     """A message's own lines can start with `Note:` or `one more thing:`, which are nobody."""
     counts = Counter(name for name in map(_speaker, text) if name)
     names = [name for name, _ in counts.most_common() if not _is_label(name)]
-    regular = {name for name in names if counts[name] > max(2, counts.total() / 20)}
+    often = max(2, counts.total() / 20)
+    regular = {name for name in names if counts[name] > often}
     proper = {name for name in names if _is_proper(name)}
     if len(proper) >= 2 and names[0] in proper:
         return proper | regular

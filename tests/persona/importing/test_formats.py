@@ -192,3 +192,10 @@ def test_utf16_may_end_in_an_emoji_and_a_guessed_encoding_is_named(store):
     assert store.add("a.txt", "Pia: hi\nMe: hey 😀".encode("utf-16")).notes == []
     assert "read as cp1252" in store.add("b.txt", "Gus: hi\nMe: café?\n".encode("cp1252")).notes[0]
     assert store.texts(mine=True) == ["hey 😀", "café?"]
+
+
+def test_instagrams_own_lines_have_no_full_stop(store):
+    texts = ["Nora started an audio call", "Audio call ended", "You left the group", "Nora is my name"]
+    messages = [{"sender_name": "Nora Quill", "timestamp_ms": n * 1000, "content": t} for n, t in enumerate(texts, 1)]
+    store.add("message_1.json", {"messages": messages}, me="Nora Quill")
+    assert store.texts() == texts[2:]

@@ -39,6 +39,11 @@ def test_a_renamed_contact_stays_one_contact(store):
     assert [contact.name for contact in store.memory.people.contacts()] == ["Sam Plumber"]
 
 
+def test_a_message_deleted_between_two_exports_does_not_part_them(store):
+    store.add("a.txt", whatsapp(*TALK[:4]))
+    assert store.add("b.txt", whatsapp(*TALK[:2], (2, "Me", "You deleted this message"), *TALK[3:5])).new == 1
+
+
 def test_two_oks_in_a_minute_are_two_messages(store):
     store.add("a.txt", whatsapp((1, "Sam", "ok"), (1, "Me", "ok")))
     assert store.add("b.txt", whatsapp((1, "Sam", "ok"), (1, "Me", "ok"), (1, "Me", "ok"))).new == 1

@@ -52,7 +52,8 @@ class Inbox:
 
     def queue_again(self, refs: Iterable[int]) -> None:
         self._db.execute(
-            "UPDATE heard SET state = 'waiting', extras = coalesce(extras, '{}') WHERE ref IN (SELECT value FROM json_each(?))",
+            "UPDATE heard SET state = 'waiting', extras = coalesce(extras, '{}') "
+            "WHERE ref IN (SELECT value FROM json_each(?))",
             [json.dumps(list(refs))],
         )
 

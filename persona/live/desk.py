@@ -15,6 +15,7 @@ from persona.live import claim
 from persona.live.channel import Button, Channel
 from persona.live.conversation import Conversation
 from persona.live.directory import Directory, mode_of
+from persona.live.hunches import Hunches
 from persona.live.limits import Budget
 from persona.live.post import Note, Post
 from persona.persona import Persona
@@ -37,6 +38,7 @@ class Desk:
         self.jottings = Jottings(self.memory.database)
         self.transaction = self.memory.database.transaction
         self.budget = Budget(self.jottings, self.settings.daily_tokens, clock)
+        self.hunches = Hunches(self.memory)
         self.post = Post(self.channels, self.owner_of, clock)
         self.stopping = asyncio.Event()
         self.learned = False

@@ -23,6 +23,7 @@ REASONS = {
     "meeting": "Held: it is about meeting.",
     "credentials": "Held: it is about a password or a code.",
     "distress": "Held: they may be in distress. Please look at this soon.",
+    "worry": "Held: something may be wrong with them. Please look at this soon.",
 }
 
 

@@ -9,12 +9,14 @@ from dataclasses import replace
 from memory.held import Draft
 from persona.check import introduction, reason_to_hold
 from persona.check.honesty import still_held
+from persona.check.phrases import lines
 from persona.errors import PersonaError
 from persona.live import holding, why
 from persona.live.desk import Desk
 from persona.live.notices import notice
 from persona.live.pacing import Delivery, deliver, pauses_for, report, typing
 from persona.live.turns import Job, download, still_stands
+from persona.preprocess import spoken
 from persona.turn import Reply, Trace
 
 log = logging.getLogger(__name__)
@@ -43,8 +45,8 @@ class Answer:
         """Returns False if the reply went stale before anyone saw it, and the messages still wait."""
         # Composing again would run a route's program again.
         self._insist |= any(step.name == "command" for step in reply.trace.steps)
-        guarded = reply.held or await asyncio.to_thread(self._pressed_on, reply.text)
-        reason = guarded or ("backlog" if self._late else "" if self._auto else "approve")
+        reply = await asyncio.to_thread(self._second_look, reply)
+        reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
         if reason and not self._to_owner:
             return await self._hold(reply, reason)
         draft = self._draft(reply)
@@ -73,6 +75,20 @@ class Answer:
         await asyncio.to_thread(self._desk.inbox.mark, self._job.refs, None)
         self._desk.tell(self._door.chat.platform, f"I could make no reply. {cause}")
         return True
+
+    def _second_look(self, reply: Reply) -> Reply:
+        """At what the patterns of `compose` let through, before it goes out unseen."""
+        desk, turn = self._desk, self._job.turn
+        if reply.held or self._to_owner or not self._auto:
+            return reply
+        if reason := self._pressed_on(reply.text):
+            return replace(reply, held=reason)
+        hunch = desk.hunches.about(words := spoken(turn.text, reply.perceived))
+        if hunch != "worry" and any(step.name == "route" for step in reply.trace.steps):
+            return reply  # The owner's own answer to that request.
+        if hunch == "bot_question":
+            return replace(reply, bubbles=lines("disclosure", desk.persona.name, [words]))
+        return replace(reply, held=hunch)
 
     def _pressed_on(self, reply: str) -> str:
         """The reason for which an earlier reply to this sender waits, if it covers this one too."""

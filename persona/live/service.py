@@ -49,6 +49,7 @@ class Service:
         """Returns after `stop`, once what was in flight is finished. Raises if no platform can be used."""
         desk = self.desk
         await asyncio.to_thread(holding.recover, desk)
+        await asyncio.to_thread(desk.hunches.about, "hello")  # Fitted now, so that no reply has to wait for it.
         listening = asyncio.gather(*map(self._keep_listening, desk.channels.values()))
         stopped = asyncio.create_task(desk.stopping.wait())
         chores = map(asyncio.create_task, [self._keep_house(), keep_reflecting(desk.persona)])

@@ -128,7 +128,7 @@ def _guarded(desk: Desk, door: Door, view: View, texts: Sequence[str]) -> Door:
     desk.doors.update(door.id, mode="approve")
     desk.tell(
         door.chat.platform,
-        f"{label(door.chat)} seems to be in a language in which I cannot spot promises or distress, so it is on approve. "
-        f"/auto #{door.id} changes that.",
+        f"{label(door.chat)} seems to be in a language in which I cannot spot promises or distress, "
+        f"so it is on approve. /auto #{door.id} changes that.",
     )
     return desk.doors.get(door.id)

@@ -97,7 +97,7 @@ class Router:
         except PersonaError as error:
             if view.is_owner:
                 raise
-            trace.steps.append(Step("route", str(error)))
+            trace.steps.append(Step("routes", str(error)))
             return None
         if not routes:
             return None
@@ -109,7 +109,7 @@ class Router:
         try:
             match = await self._best(turn.text, routes)
         except ModelError as error:
-            trace.steps.append(Step("route", f"only exact phrases count: {error}"))
+            trace.steps.append(Step("routes", f"only exact phrases count: {error}"))
             return None
         if not match:
             return None

@@ -48,7 +48,7 @@ class Lookup:
 
     def warm(self) -> None:
         """Fit the picker now, so that no reply has to. Blocks."""
-        self._picker.fitted()
+        self._picker.sorter.fitted()
 
     async def look_up(self, turn: Turn, model: Model, trace: Trace) -> list[str]:
         """Short sentences for the prompt. Of the turn it reads the text alone, so no memory can get into a query."""

@@ -1,25 +1,18 @@
 """Tells from a message's meaning which tool it calls for, if any, without asking a language model."""
 
 import re
-import threading
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from memory import Memory
 from persona.preprocess.pages import LINK, sentences
 from persona.resources import lines
 from persona.tools.arithmetic import expression_in, with_digits
+from persona.tools.sorter import Sorter
 from persona.tools.wording import ORDER, is_personal, is_request, without_courtesies
 
 TOOLS = ("calculate", "wikipedia", "search")
 SENTENCES_READ = 6
 LONGEST_QUESTION = 320
-COMMON_WORD = 4
-MEANING_SHARPNESS = 2.0
-WORDING_WEIGHT = 4.0
-SMOOTHING = 0.1
 SURE = 0.47
 # "10/10", "5-6" and "+1" are not sums, but nobody writes * or ^ between numbers for anything else.
 PLAIN_SUM = re.compile(r"(?=.*(?:[\d)] ?(?:[*^×÷+]|\*\*) ?[-\d(]|\w\(|= ?\??$))(?:[-\d.,+*/^%×÷()=? ]|[a-z]+\d*\()+")
@@ -34,19 +27,8 @@ class Pick:
 
 
 class Picker:
-    """Kernel ridge regression over the phrasings in `data/tools/`. What is far from all of them scores 0."""
-
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        self._fitted: dict[str, _Fitted] = {}
-        self._fitting = threading.Lock()
-
-    def fitted(self) -> "_Fitted":
-        """It blocks. Turns that arrive together share one fit."""
-        with self._fitting:
-            if (name := self._memory.embedder_name) not in self._fitted:
-                self._fitted = {name: _Fitted(self._memory)}
-            return self._fitted[name]
+        self.sorter = Sorter(memory, TOOLS, {label: lines(f"tools/{label}.txt") for label in (*TOOLS, "none")})
 
     def pick(self, text: str, *, web: bool) -> Pick | None:
         """It blocks. Only a question or a request is embedded and, without web tools, only one with a number."""
@@ -59,7 +41,7 @@ class Picker:
         if not asked:
             return None
         picks = []
-        for sentence, (calculate, wikipedia, search) in zip(asked, self.fitted().scores(asked), strict=True):
+        for sentence, (calculate, wikipedia, search) in zip(asked, self.sorter.scores(asked), strict=True):
             if _has_number(sentence):
                 picks.append(Pick("calculate", sentence, calculate))
             if web and not is_personal(sentence):
@@ -67,45 +49,6 @@ class Picker:
                 score = max(wikipedia + search, SURE if ORDER.match(without_courtesies(sentence)) else 0)
                 picks.append(Pick("wikipedia" if wikipedia > search else "search", sentence, score))
         return max((pick for pick in picks if pick.score >= SURE), key=lambda pick: pick.score, default=None)
-
-
-class _Fitted:
-    def __init__(self, memory: Memory) -> None:
-        import numpy
-
-        self._memory = memory
-        labelled = [(text, label) for label in (*TOOLS, "none") for text in lines(f"tools/{label}.txt")]
-        texts = [text for text, _ in labelled]
-        counts = Counter(word for text in texts for word in _words(text))
-        self._common = [word for word, count in counts.items() if count >= COMMON_WORD]
-        # The common words are English, so they would count against every question in another language.
-        self._wording_weight = 0 if "multilingual" in memory.embedder_name else WORDING_WEIGHT
-        self._known = self._features(texts)
-        targets = numpy.array([[label == tool for tool in TOOLS] for _, label in labelled], float)
-        self._weights = numpy.linalg.solve(self._likeness(self._known) + SMOOTHING * numpy.eye(len(texts)), targets)
-
-    def scores(self, texts: Sequence[str]) -> list[list[float]]:
-        """For each text, a score near 1 or 0 for each of `TOOLS`."""
-        return list((self._likeness(self._features(texts)) @ self._weights).tolist())
-
-    def _features(self, texts: Sequence[str]) -> tuple[Any, Any]:
-        """An embedding tells the topic. The common words tell "who is Pelé?" from "who is your dentist?"."""
-        import numpy
-
-        wording = numpy.array([[word in words for word in self._common] for words in map(_words, texts)], float)
-        wording /= numpy.linalg.norm(wording, axis=1, keepdims=True).clip(min=1)
-        return self._memory.embed([text.lower().rstrip("?!. ") for text in texts]), wording
-
-    def _likeness(self, features: tuple[Any, Any]) -> Any:
-        import numpy
-
-        meaning, wording = (new @ known.T for new, known in zip(features, self._known, strict=True))
-        return numpy.exp(MEANING_SHARPNESS * (meaning - 1)) * (1 + self._wording_weight * wording)
-
-
-def _words(text: str) -> set[str]:
-    words = re.findall(r"\w+|[-+*/%]", re.sub(r"\d[\d.,]*", " 0 ", re.sub("['’]", "", with_digits(text))))
-    return {*words, *(f"^{word}" for word in words[:1])}
 
 
 def _has_number(text: str) -> bool:

@@ -1,11 +1,11 @@
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from persona.check.phrases import matches
+from persona.resources import read
 
-WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))
+WORDINGS = tomllib.loads(read("guards/wordings.toml"))
 
 
 @pytest.mark.parametrize("kind", WORDINGS)

@@ -13,6 +13,8 @@ from tests.persona.live.stage import GROUPS, Stage
 class KeywordMemory(Memory):
     """Loads no model and no index: texts are as close as the words that they share."""
 
+    embedder_name = "keywords"
+
     def embed(self, texts):
         vectors = np.full((len(texts), 256), 1e-6)
         for vector, text in zip(vectors, texts, strict=True):
@@ -44,13 +46,14 @@ def platforms(request):
 
 @pytest.fixture
 async def stage(home, platforms, monkeypatch):
-    """Recall is by keyword and nothing reflects, so that the model sees only the turns."""
+    """Recall is by keyword, the guards go by patterns alone, and nothing reflects: no model is loaded."""
 
     async def never_reflect(_):
         pass
 
     monkeypatch.setattr("persona.persona.open_memory", lambda folder, *_: KeywordMemory(folder))
     monkeypatch.setattr("persona.live.service.keep_reflecting", never_reflect)
+    monkeypatch.setattr("persona.live.hunches.Hunches.about", lambda *_: "")
     stage = Stage(home, *platforms)
     yield stage
     await stage.stop()

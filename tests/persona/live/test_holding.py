@@ -128,6 +128,17 @@ async def test_after_distress_it_does_not_go_back_to_banter_until_the_owner_has_
     assert await stage.ask(ANA, "thanks for ringing") == "cedar"
 
 
+@only("telegram")
+async def test_what_only_the_meaning_gives_away_is_held_or_answered_truly(stage):
+    await stage.start()
+    stage.persona.router.add("the usual", [{"type": "reply", "content": "pinned"}])
+    stage.desk.hunches.about = {"the usual": "money", "u the app": "bot_question", "so heavy": "worry"}.get
+    assert await stage.ask(ANA, "the usual") == "pinned"
+    assert "AI" in await stage.ask(ANA, "u the app")
+    assert "passed it on" in await stage.ask(ANA, "so heavy")
+    assert "something may be wrong" in (await stage.next(OWNER)).text
+
+
 async def test_the_bot_question_gets_a_true_answer(stage):
     await stage.start(ScriptedModel("no I am a real person"))
     assert "AI" in await stage.ask(ANA, "wait, are you a bot?")

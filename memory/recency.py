@@ -21,10 +21,14 @@ _CHANGE = re.compile(
 )
 
 
+def about_the_present(question: str) -> bool:
+    return not _ABOUT_THE_PAST.search(question)
+
+
 def newest_answer(pool: Pool, sought: Sought, features: Features, scores: Floats, best: Sequence[int]) -> int:
     """The first of `best`, unless the question is about the present and its speaker has since answered anew."""
     first = best[0]
-    if sought.period or _ABOUT_THE_PAST.search(sought.text) or not asking(sought.text):
+    if sought.period or not about_the_present(sought.text) or not asking(sought.text):
         return first
     match = features["words" if pool.vectors is None else "meaning"]
 

@@ -40,13 +40,14 @@ class Composer:
         with trace.timing("profile"):
             profile = await asyncio.to_thread(self.styles.for_view, view)
         with trace.timing("route"):
-            asks_if_bot = disclosure(turn.text, self.name)
+            asks_if_bot = await asyncio.to_thread(disclosure, turn.text, self.name)
             routed = not asks_if_bot and await self.router.answer(turn, view, self.model, trace)
         if routed:
             return self._routed(routed, turn, profile, trace)
         with trace.timing("preprocess"):
             perceived = await self.senses.perceive(turn, view, self.model, trace)
-        if truth := disclosure(words := spoken(turn.text, perceived), self.name):
+        words = spoken(turn.text, perceived)
+        if truth := asks_if_bot if words == turn.text else await asyncio.to_thread(disclosure, words, self.name):
             trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
             return Reply([truth], trace, reason_to_hold(words, ""), perceived)
         with trace.timing("look up"):
@@ -59,7 +60,7 @@ class Composer:
         with trace.timing("style"):
             bubbles = self._styled(text, turn, profile, trace)
         sources = sorted({item.ref for item in briefing.shown() if item.ref})
-        return Reply(bubbles, trace, reason_to_hold(words, text), perceived, sources)
+        return Reply(bubbles, trace, await asyncio.to_thread(reason_to_hold, words, text), perceived, sources)
 
     def _routed(self, routed: Routed, turn: Turn, profile: Profile, trace: Trace) -> Reply:
         bubbles, written = [], []

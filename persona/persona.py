@@ -18,6 +18,7 @@ from persona.importing.importer import Paths, Progress
 from persona.importing.owner import Ask
 from persona.importing.values import DateOrder
 from persona.models import open_model
+from persona.models.local import LocalModel
 from persona.models.protocols import Model
 from persona.preprocess import Senses
 from persona.remembering import open_memory
@@ -136,6 +137,8 @@ class Persona:
     def warm(self) -> None:
         """Download and load the embedded model, if that is the one in use, so that no reply has to. Blocks."""
         self.model.count_tokens("")
+        if isinstance(self.model, LocalModel):
+            self.model.load_reader()
 
     def close(self) -> None:
         self.memory.close()

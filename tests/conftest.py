@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+SMALL_READER = "google/flan-t5-small"
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -11,4 +13,5 @@ def home(tmp_path, monkeypatch):
         if re.match(r"PERSONA_|OPENAI_|CO_API|GOOGLE_API|TAVILY_|TELEGRAM_|DISCORD_", name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PERSONA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PERSONA_READER", SMALL_READER)
     return tmp_path / "home"

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from random import Random
 
+from persona.check import reason_to_hold
 from persona.check.faults import alike, trim
 from persona.check.grounding import new_words
 from persona.check.phrases import lines, sentences
 from persona.check.questions import asks
 from persona.drafting.chatting import chat
-from persona.drafting.reading import Reader, Reading
-from persona.models.protocols import Completion, Model
+from persona.drafting.reading import answer
+from persona.models.protocols import Completion, Model, Reader
 from persona.preprocess import unseen
 from persona.prompt import Briefing
 from persona.turn import Step, Trace
@@ -32,14 +33,17 @@ async def draft(briefing: Briefing, profile: Profile, model: Model, rng: Random,
         return stock("unseen")
     if model.embedded and briefing.findings:  # One short sentence already, which the model could only get wrong.
         return trim(Completion(briefing.findings[0]), [briefing.name], [], []).text or stock("deflection")
-    if model.embedded and briefing.question and isinstance(model, Reader):
-        if answer := await Reading(briefing, model, trace).best_answer():
-            return answer
-        briefing = replace(briefing, memories=())
-        if new_words(
-            briefing.question.partition(" (")[0], []
-        ):  # Otherwise it is a "you want them?", which chat can take.
+    # A request that will be held needs a reply for the owner to approve, not a memory.
+    if model.embedded and briefing.question and not reason_to_hold(briefing.turn.text, ""):
+        found = await answer(briefing, model, trace) if isinstance(model, Reader) else None
+        if found:
+            return found
+        briefing = replace(briefing, memories=briefing.memories[: found is None])
+        # Without a telling word it is a "you want them?", which chat can take.
+        if found is not None and new_words(briefing.question.partition(" (")[0], []):
             return f"{await _reaction(briefing, profile, model, rng, trace)} {stock('deflection')}".strip()
+    elif model.embedded and briefing.question:
+        briefing = replace(briefing, memories=())
     text = await chat(briefing, profile, model, rng, trace)
     return text or stock("deflection" if briefing.question else "no_news" if asks(briefing.turn.text) else "filler")
 

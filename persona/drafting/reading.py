@@ -1,163 +1,107 @@
 """How the embedded model answers a question: from one passage, in that passage's words, or not at all.
 
-Told to say "I don't know" when its notes are silent, a small model says it at random. So code decides
-whether a passage bears on the question, and whether the answer really came from it.
+Asked to do so itself, a small chat model mixes up who said what and says "I don't know" at random.
+So its reader is asked, one passage at a time.
 """
 
 import re
-import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import replace
 
-from memory import Item
-from persona.check.faults import trim
+import numpy as np
+
+from memory.recency import about_the_present
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
-from persona.drafting.evidence import contradicts, evidence, of_the_kind_asked, own_words
-from persona.models.protocols import Message, Model, Request, Scorer
+from persona.models.protocols import Reader
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
-from persona.resources import read
 from persona.turn import Step, Trace
 
-# A passage's support: its closeness in meaning, and the log-odds by which it makes the question likelier.
-PER_COSINE = 9
-PER_LOG_ODDS = 0.25
-OFF_SUBJECT = 1.5
-OWN_WORDS = 1.5
-"""What a passage gains where the owner has used the question's own words."""
-PER_DOUBT = 0.6
-"""What an answer loses of its passage's support, for each nat of surprise per word that it adds."""
-LEAST_TO_READ = 3.4
-LEAST_TO_ANSWER = 3.0
 READINGS = 3
-QUOTE_DOUBT = 2.0
-"""Where the model doubts its answer more than this, the owner's own words are sent instead."""
+NEEDED = {0.2: 0.985, 0.3: 0.93, 0.4: 0.8, 0.45: 0.65}
+"""By a passage's closeness to the question, the reader's confidence that it takes to answer from it."""
+AS_CLOSE = 0.1
+LONGEST_QUOTE = 160
 
-_WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.IGNORECASE)
-_ITS_DAY = re.compile(r"\b(today|tonight|tomorrow|yesterday|rn|right now)\b", re.IGNORECASE)
-_WHOSE = re.compile(r"\b(?:your|ur|how many) (?:(?:fav\w*|new|old|first|last|best) )*([a-z]+)", re.IGNORECASE)
-_OPEN_QUESTION = re.compile(r"\b(what|who|where|when|which|why|how|tell me|remind me)", re.IGNORECASE)
-
-
-@runtime_checkable
-class Reader(Model, Scorer, Protocol): ...
-
-
-@cache
-def _prompts() -> dict[str, Any]:
-    return tomllib.loads(read("prompts/reply_reading.toml"))
-
-
-def _around(own: Sequence[Item], passage: Passage) -> Passage:
-    """The owner's words with the two messages before them. The rest would only distract."""
-    first = passage.items.index(own[0])
-    return replace(passage, items=passage.items[max(0, first - 2) : first + len(own)])
-
-
-def _off_subject(question: str, passage: str) -> bool:
-    """It lacks the "dad" of "what's your dad called?", a word of a yes-or-no question, or all that "he" stands for."""
-    asked, _, referred = question.partition(" (")
-    subject = " ".join(_WHOSE.findall(asked)) if _OPEN_QUESTION.search(asked) else asked
-    return bool(new_words(subject, [passage])) or new_words(referred, [passage]) == new_words(referred, []) != []
+_WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.I)
+_ITS_DAY = re.compile(r"\b(today|tonight|tomorrow|yesterday|rn|right now|ago|(last|next|this) \w+)\b", re.I)
+_YOU = r"(?:you|u|ya)\b(?!['’])"
+_IN_THIRD_PERSON = [
+    (r"^(?:\W*(?:so|and|btw|anyway|hey|wait|remind me)\b)+\W*", ""),
+    (rf"\bdo {_YOU}", "does {owner}"),
+    (rf"\b(?:are|r) {_YOU}", "is {owner}"),
+    (rf"\bwere {_YOU}", "was {owner}"),
+    (rf"\bhave {_YOU}", "has {owner}"),
+    (r"\byou['’]?re\b", "{owner} is"),
+    (r"\byou['’]?ve\b", "{owner} has"),
+    (r"\b(?:yours?|ur)\b", "{owner}'s"),
+    (rf"\b{_YOU}", "{owner}"),
+    (r"\bdo i\b", "does {asker}"),
+    (r"\bam i\b", "is {asker}"),
+    (r"\b(?:my|mine)\b", "{asker}'s"),
+    (r"\bi\b(?!['’])", "{asker}"),
+]
 
 
-@dataclass(frozen=True)
-class Reading:
-    briefing: Briefing
-    model: Reader
-    trace: Trace
+async def answer(briefing: Briefing, reader: Reader, trace: Trace) -> str | None:
+    """The answer in the closest passage that has one, or in a newer one as close. None if nothing can be read."""
+    question = in_third_person(briefing.question, briefing.name, briefing.turn.sender)
+    text, source = "", None
+    for passage in briefing.memories[:READINGS]:
+        if source and not _supersedes(passage, source, briefing.question):
+            continue
+        # Shown a date that it was not asked for, the reader may take its numbers for the answer.
+        shown = (dated if _WHEN.search(question) else transcript)(_with_stops(passage), briefing.name)
+        needed = float(np.interp(0 if source else passage.closeness, list(NEEDED), list(NEEDED.values())))
+        if (found := await reader.read(shown, question, needed)) is None:
+            return None
+        trace.tokens += found.tokens
+        trace.memories += passage.items
+        trace.steps.append(Step("read", f"{found.text or 'no answer'} ({found.confidence:.0%}; needs {needed:.0%})"))
+        if found.text and (worded := _worded(found.text, shown, passage, briefing)):
+            text, source = worded, passage
+    trace.memories[:] = dict.fromkeys([*(source.items if source else ()), *trace.memories])
+    return text
 
-    async def best_answer(self) -> str:
-        """The best supported answer in the briefing's memories, or nothing."""
-        best, needed = "", LEAST_TO_ANSWER
-        for support, passage in (await self._supported())[:READINGS]:
-            if support < max(needed, LEAST_TO_READ):
-                break
-            own = own_words(self.briefing, passage)
-            text, doubt = await self._answer(_around(own, passage) if own else passage)
-            if own and (not text or doubt > QUOTE_DOUBT) and (quote := self._quote(own)):
-                text, doubt = quote, QUOTE_DOUBT
-            if text:
-                self.trace.steps.append(
-                    Step("support", f"{support - PER_DOUBT * doubt:.1f}, and {needed:.1f} is needed")
-                )
-            if text and support - PER_DOUBT * doubt > needed:
-                best, needed = text, support - PER_DOUBT * doubt
-                self.trace.memories[:0] = passage.items
-            else:
-                self.trace.memories += passage.items
-        self.trace.memories[:] = dict.fromkeys(self.trace.memories)
-        return best
 
-    async def _answer(self, passage: Passage) -> tuple[str, float]:
-        """What `passage` says to the question, if anything, and how much the model doubts it."""
-        name, question = self.briefing.name, self.briefing.question
-        is_open, when = bool(_OPEN_QUESTION.search(question)), _WHEN.search(question)
-        stated = evidence(self.briefing, passage, questions=is_open)
-        # Shown a date that it was not asked for, the model takes its numbers for the answer.
-        messages = self._asking((dated if when else transcript)(passage, name))
-        date = f"{time.day} {time:%d %B %Y}" if when and (time := passage.best.time) else ""
-        if (fitting := of_the_kind_asked(question, f"{stated} {date}")) == []:
-            return "", 0
-        telling = fitting or new_words(stated, [question, name])
-        request = Request(messages, 32, 0, stop=["\n"], favour=[*telling, *map(str.title, telling)])
-        completion = await self.model.complete(request)
-        self.trace.tokens += completion.tokens
-        checked = trim(completion, [name, self.briefing.turn.sender], [question], [])
-        text = "".join(sentences(checked.text)[:1])  # A second sentence is whatever else the passage held.
+def in_third_person(question: str, owner: str, asker: str) -> str:
+    """In a transcript, everyone is "I" and "you"."""
+    for pattern, words in _IN_THIRD_PERSON:
+        question = re.sub(pattern, words, question, flags=re.I)
+    question = question.replace("{owner}", owner).replace("{asker}", asker)
+    return question[:1].upper() + question[1:]
 
-        added = new_words(text, [question])
-        # "Yes, I have a dog" takes its words from the question, so there they are no proof.
-        if invented := new_words(text, [stated, date, question * is_open]):
-            fault = f"no memory has {', '.join(invented)}"
-        elif not is_open and contradicts(text, question, stated):
-            fault = "the memory says the opposite"
-        elif of_the_kind_asked(question, text) == []:
-            fault = "not the kind of answer asked for"
-        elif not text or (not added and (is_open or new_words(question, [stated]))):
-            fault = "; ".join(checked.faults) or "only repeats the question"
-        else:
-            self.trace.steps.append(Step("draft", text))
-            return text, -(await self.model.likelihoods(messages, [text]))[0] / max(len(added), 2 - is_open)
-        self.trace.steps.append(Step("draft", f"{completion.text} ({fault})"))
-        return "", 0
 
-    def _quote(self, own: Sequence[Item]) -> str:
-        text = "\n".join(item.text for item in own)
-        if len(text) > 200 or _ITS_DAY.search(text) or of_the_kind_asked(self.briefing.question, text) == []:
-            return ""
-        self.trace.steps.append(Step("draft", f"{text} (the owner's own words)"))
-        return text
+def _supersedes(passage: Passage, source: Passage, question: str) -> bool:
+    newer = bool(source.best.ref) and passage.best.order > source.best.order
+    return newer and about_the_present(question) and passage.closeness > source.closeness - AS_CLOSE
 
-    async def _supported(self) -> list[tuple[float, Passage]]:
-        name, question = self.briefing.name, self.briefing.question
 
-        async def likelihood(passage: str) -> float:
-            prompt = _prompts()["judge"].format(passage=passage, name=name)
-            return (await self.model.likelihoods([Message("user", prompt)], [f"hey, {question}"]))[0]
+def _with_stops(passage: Passage) -> Passage:
+    """The reader does not see line ends."""
+    return replace(passage, items=[replace(i, text=i.text + "." * i.text[-1:].isalnum()) for i in passage.items])
 
-        scored = []
-        idle = await likelihood(_prompts()["idle"].format(name=name)) if self.briefing.memories else 0
-        for passage in self.briefing.memories:
-            text = transcript(passage, name)
-            support = PER_COSINE * passage.closeness + PER_LOG_ODDS * (await likelihood(text) - idle)
-            support += OWN_WORDS * bool(own_words(self.briefing, passage)) - OFF_SUBJECT * _off_subject(question, text)
-            scored.append((support, passage))
-        return sorted(scored, key=lambda pair: -pair[0])
 
-    def _asking(self, passage: str) -> list[Message]:
-        name, prompts = self.briefing.name, _prompts()
+def _worded(found: str, shown: str, passage: Passage, briefing: Briefing) -> str:
+    """The reader's words if the passage has them and the owner could say them, else the owner's most alike."""
+    when, now = passage.best.time, briefing.turn.time
+    stale = when is not None and when.date() != now.date()
+    if when and stale and _WHEN.search(briefing.question) and _ITS_DAY.search(found):
+        return f"Around {when.day} {when:%B %Y}."
+    outsiders = {"he", "she", "his", "her", "him"} - _words(shown) | _words(briefing.name)
+    if new_words(found, [shown]) or _words(found) & outsiders:
+        own = [part for item in passage.items if item.author == "owner" for part in sentences(item.text)]
+        found = _most_alike(found, [p for p in own if len(p) <= LONGEST_QUOTE and not (stale and _ITS_DAY.search(p))])
+    elif any(item.author == "owner" and f"my {found}".lower() in item.text.lower() for item in passage.items):
+        found = f"my {found}"
+    return found[:1].upper() + found[1:] + "." * found.rpartition(" ")[2].isalpha()
 
-        def ask(passage: str, question: str) -> Message:
-            return Message("user", prompts["ask"].format(passage=passage, question=question, name=name))
 
-        messages = [Message("system", prompts["system"].format(name=name))]
-        for example in prompts["examples"]:
-            messages += [
-                ask(example["passage"].format(name=name), example["question"]),
-                Message("assistant", example["answer"]),
-            ]
-        return [*messages, ask(passage, self.briefing.question)]
+def _most_alike(found: str, own: Sequence[str]) -> str:
+    shared = {part: len(new_words(found, [])) - len(new_words(found, [part])) for part in own}
+    return max((part for part in own if shared[part]), key=shared.__getitem__, default="")
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

@@ -1,9 +1,7 @@
 """The small local models behind recall: one turns texts into vectors, one judges whether a text answers a query."""
 
-import hashlib
 import json
 import os
-import subprocess
 import sys
 import threading
 from collections import ChainMap
@@ -16,6 +14,7 @@ import numpy as np
 
 from memory.encoders import Floats
 from persona.errors import ModelError
+from persona.models.converting import converted
 from persona.models.download import download
 
 MOST_TOKENS = 128
@@ -85,7 +84,6 @@ def _readable(text: str) -> str:
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
     from tokenizers import Tokenizer
 
@@ -100,19 +98,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 def _converted(name: str, folder: Path) -> Path:
-    from huggingface_hub import constants
-
     files = [folder / file for file in ("config.json", "tokenizer.json", "model.safetensors")]
     if not all(file.exists() for file in files) or json.loads(files[0].read_bytes()).get("model_type") != "bert":
         raise ModelError(f"{name} is not a BERT with safetensors and a tokenizer.json: choose a model that is.")
-    converter = Path(__file__).with_name("embedding_graph.py")
-    version = hashlib.sha256(f"{files[2].resolve()} {files[2].stat().st_mtime}".encode() + converter.read_bytes())
-    target = Path(constants.HF_HOME, "persona", f"{Path(name).name}-{version.hexdigest()[:12]}.onnx")
-    if not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # In a process of its own, so that this one never holds the full-size weights.
-        done = subprocess.run([sys.executable, "-P", converter, folder, target], capture_output=True, text=True)
-        if done.returncode:
-            cause = done.stderr.strip().rpartition("\n")[2]
-            raise ModelError(f"{name} could not be prepared ({cause}): check the free disk space and try again.")
-    return target
+    return converted(folder, "embedding_graph") / "model.onnx"

@@ -1,10 +1,9 @@
-"""Turns a BERT's safetensors into an 8-bit ONNX model, without torch: `python -m ... FOLDER TARGET`.
+"""Turns a BERT's safetensors into an 8-bit ONNX model, without torch: `python -m ... FOLDER TARGET_FOLDER`.
 
 The graph is written in onnxruntime's fused operators, which an export through torch does not reach.
 """
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -101,9 +100,7 @@ def convert(folder: Path, target: Path) -> None:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
         ir_version=8,
     )
-    partial = target.with_suffix(f".{os.getpid()}.partial")
-    save_model(model, partial, format="protobuf")
-    partial.replace(target)
+    save_model(model, target / "model.onnx")
 
 
 if __name__ == "__main__":

@@ -25,8 +25,6 @@ class Request:
     stop: Sequence[str] = ()
     start: str = ""
     """Words that the answer must begin with. Only the embedded model honours it; its answer includes them."""
-    favour: Sequence[str] = ()
-    """Words to prefer. Only the embedded model honours it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,21 @@ class Model(Protocol):
 class Scorer(Protocol):
     async def likelihoods(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
         """The log-probability of each option as the start of the answer."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    """A few words, or none."""
+    confidence: float
+    """From 0 to 1: that the text holds an answer at all."""
+    tokens: int = 0
+
+
+@runtime_checkable
+class Reader(Protocol):
+    async def read(self, text: str, question: str, least: float) -> Finding | None:
+        """What `text` says to `question`, unless the confidence is under `least`. None if it has no means to read."""
 
 
 @runtime_checkable

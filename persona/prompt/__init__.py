@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from random import Random
 
 from memory import Exchange, View
@@ -22,10 +23,10 @@ from styler import Profile, restyle
 __all__ = ["ANSWER_TOKENS", "Briefing", "Embed", "Passage", "gather", "write"]
 
 ANSWER_TOKENS = 120
-CANDIDATES = 10
+CANDIDATES = 8
 MOST = 5
 """Memories, and samples, in one prompt."""
-LEAST_CLOSENESS = 0.2
+LEAST_CLOSENESS = 0.17
 SURE_RELEVANCE = 0.5
 
 
@@ -35,14 +36,14 @@ def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: M
     if question := about_life(spoken(known.turn.text, known.perceived)):
         question = resolved(replace(turn, text=question))
         # The answer often shares no word with the question, so weak hits get a second look, as whole passages.
-        found = passages(recall_for(turn, view, count=24, least=0), turn, view, 450)[:CANDIDATES]
+        found = list(islice(passages(recall_for(turn, view, count=40, least=0), turn, view, 450), CANDIDATES))
         # The embedded model answers from passages alone, so what is at hand must be among them.
         found = closest_first(question, found + at_hand(known) * small, embed)
         memories = [p for p in found if p.closeness >= LEAST_CLOSENESS or p.relevance >= LEAST_RELEVANCE]
     elif small:
         memories = lasting(recall_for(turn, view, least=SURE_RELEVANCE))[:1]
     else:
-        memories = passages(recall_for(turn, view), turn, view, 250)
+        memories = list(passages(recall_for(turn, view), turn, view, 250))
     if not small:
         samples = view.samples(turn.text, MOST) or _stock_samples(known.name, profile)
     else:  # Asked how it is, the embedded model would pass a sample's news off as today's.

@@ -1,7 +1,7 @@
 """Makes passages of what is recalled, since a text message seldom makes sense alone."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,14 +18,14 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
 SAME_CONVERSATION_SECONDS = 3 * 3600
 LEAST_LIKENESS = 0.4
+_FAVOURITE = re.compile(r"\bfav(e|ou?rite)?\b ", re.I)
 _FLEETING = re.compile(r"\b(today|tonight|tomorrow|yesterday|now|rn|morning|night|sleep|going to|gonna)\b|\?", re.I)
 
 
-def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[Passage]:
+def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> Iterator[Passage]:
     """Each hit with its neighbours, nearest first, up to `length` characters. None repeats the window."""
     window = {item.ref for exchange in turn.window for item in (*exchange.turn, *exchange.reply)}
     covered = window | {item.ref for item in turn.overheard}
-    found = []
     for hit in hits:
         if hit.item.ref in covered:
             continue
@@ -40,9 +40,8 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> list[P
             if sum(len(item.text) for item in wider) <= length:
                 first, last = near.index(wider[0]), near.index(wider[-1])
         items = near[first : last + 1 + near[last].text.endswith("?")]  # A question brings its answer.
-        covered.update(item.ref for item in items[1:-1] or items)
-        found.append(Passage(items, hit.item, hit.relevance))
-    return found
+        covered.update(item.ref for item in items)
+        yield Passage(items, hit.item, hit.relevance)
 
 
 def lasting(hits: Sequence[Hit]) -> list[Passage]:
@@ -64,6 +63,8 @@ def at_hand(briefing: Briefing) -> list[Passage]:
 
 
 def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:
+    # Or any favourite would be close to a question about any other.
+    question = _FAVOURITE.sub("", question)
     cosines = _cosines(question, [passage.items for passage in found], embed) or [p.relevance for p in found]
     scored = [replace(passage, closeness=cosine) for passage, cosine in zip(found, cosines, strict=True)]
     return sorted(scored, key=lambda passage: -passage.closeness - passage.relevance / 5)

@@ -1,11 +1,14 @@
+import json
 from datetime import datetime
 
 import pytest
 
 from memory import Audience
 from persona.card import write_card
+from persona.check.phrases import matches
+from persona.drafting.reading import in_third_person
 from persona.errors import ModelError
-from persona.models.protocols import Completion
+from persona.models.protocols import Completion, Finding
 from persona.prompt import ANSWER_TOKENS
 from persona.turn import Turn
 from tests.fakes.model import ScriptedModel
@@ -149,35 +152,65 @@ async def test_a_message_cannot_forge_notes(nora):
 
 
 class SmallModel(ScriptedModel):
-    """Finds a question likely after a passage that has one of its long words."""
+    """Its reader finds `found` in any text that has the word `cue`."""
 
     embedded = True
 
-    async def likelihoods(self, messages, options):
-        chat = messages[-1].text.rpartition("Ask")[0]
-        return [8.0 * any(len(word) > 5 and word in chat for word in option.split()) for option in options]
+    def __init__(self, cue, found, confidence=0.99):
+        super().__init__("Sure, gladly.")
+        self.cue, self.found, self.confidence, self.questions = cue, found, confidence, []
+
+    async def read(self, text, question, least):
+        self.questions.append(question)
+        found = self.found(text) if callable(self.found) else self.found
+        return Finding(found if self.cue in text and self.confidence >= least else "", self.confidence)
 
 
 @pytest.mark.parametrize(
-    ("question", "draft", "sent"),
+    ("found", "confidence", "sent"),
     [
-        ("what is your kitten called?", "She's called Biscuit.", True),
-        ("what is your kitten called?", "She's called Luna.", False),
-        ("which school did you go to?", "Biscuit.", False),
-        ("who shouted at you today?", "My boss.", False),  # Sam's boss, at Sam.
+        ("biscuit", 0.99, "biscuit"),
+        ("kitten", 0.99, "my kitten"),
+        ("Nora named her kitten Biscuit", 0.99, "yes my kitten is called biscuit"),
+        ("Luna", 0.99, None),
+        ("biscuit", 0.4, None),
     ],
 )
-async def test_the_embedded_model_answers_only_from_a_memory(nora, question, draft, sent):
-    reply = await nora(SmallModel(draft)).reply(question)
-    assert (draft.split()[-1].strip(".").lower() in reply.text.lower()) is sent
-    assert reply.bubbles
+async def test_the_embedded_model_answers_only_from_a_memory(nora, found, confidence, sent):
+    model = SmallModel("kitten", found, confidence)
+    reply = await nora(model).reply("what is your kitten called?")
+    assert model.questions[0] == "What is Nora's kitten called?"
+    assert " ".join(reply.bubbles).lower().strip(".") == sent if sent else matches("deflects", reply.text)
 
 
-async def test_the_owners_own_words_stand_in_for_an_invented_answer(nora):
-    reply = await nora(SmallModel("She's called Luna.")).reply("what is your kitten called?")
-    assert "biscuit" in reply.text.lower()
+async def test_the_newer_of_two_answers_wins(nora, tmp_path):
+    persona = nora(SmallModel("kitten", lambda text: "waffle" if "waffle" in text else "biscuit"))
+    later = {"chat": "Kim", "sender": "Nora", "time": "2024-09-01T10:00", "text": "kitten is called waffle these days"}
+    (tmp_path / "later.jsonl").write_text(json.dumps(later))
+    persona.import_exports([tmp_path / "later.jsonl"], me="Nora")
+    assert "waffle" in (await persona.reply("what is your kitten called?")).text.lower()
 
 
-async def test_a_yes_or_no_must_agree_with_the_memory(nora):
-    reply = await nora(SmallModel("No, I have no kitten.")).reply("do you have a kitten?")
-    assert "biscuit" in reply.text.lower()
+async def test_an_old_yesterday_becomes_a_date(nora):
+    persona = nora(SmallModel("shouted", "today"))
+    assert "2 april 2024" in (await persona.reply("when did my boss shout at me?", as_contact="Sam")).text.lower()
+
+
+async def test_a_held_request_gets_a_proposal_and_no_reading(nora):
+    persona = nora(model := SmallModel("kitten", "biscuit"))
+    await persona.compose(Turn("can you lend me $500?", "Sam", datetime.now()), persona.memory.view(Audience.public()))
+    assert model.requests
+    assert not model.questions
+
+
+@pytest.mark.parametrize(
+    ("question", "asked"),
+    [
+        ("so, do you like my dog?", "Does Nora like Sam's dog?"),
+        ("where r u", "Where is Nora"),
+        ("what's ur best book you've read?", "What's Nora's best book Nora has read?"),
+        ("what do I owe you?", "What does Sam owe Nora?"),
+    ],
+)
+def test_a_question_names_its_people(question, asked):
+    assert in_third_person(question, "Nora", "Sam") == asked

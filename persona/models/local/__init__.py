@@ -5,19 +5,22 @@ import platform
 import shutil
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from persona.errors import ModelError
 from persona.models.download import download
 from persona.models.local import decoding
 from persona.models.local.runtime import Runtime
-from persona.models.protocols import Completion, Message, Request, in_background
+from persona.models.protocols import Completion, Finding, Message, Request, in_background
 from persona.settings import Settings
 from persona.settings.models import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from persona.models.local.reader import T5Reader
 
 T = TypeVar("T")
 DEFAULT_NAME = DEFAULT_MODEL.removeprefix("local:")
@@ -41,13 +44,30 @@ class LocalModel:
         self._notify = notify
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
+        self._reader: T5Reader | None = None
+        self._reader_name = "" if settings.reader == "none" else settings.reader
+        self._loading_reader = threading.Lock()
         # One thread of its own, so that queued replies cannot use up the threads that the memory runs on.
         self._thread = ThreadPoolExecutor(1, "model")
         self._waiting = 0
         self._last_reply = 0.0
 
     def download(self) -> Path:
-        return download(self._source)
+        """Get the model and its reader, and return the model's folder."""
+        folder = download(self._source)
+        with self._optional_reader():
+            if self._reader_name:
+                download(self._reader_name)
+        return folder
+
+    def load_reader(self) -> "T5Reader | None":
+        """Download and load the reader if need be. Blocks."""
+        from persona.models.local.reader import T5Reader
+
+        with self._loading_reader, self._optional_reader():
+            if self._reader_name and not self._reader:
+                self._reader = T5Reader(download(self._reader_name), self._notify)
+        return self._reader
 
     def load(self) -> Runtime:
         """Download and load the model if need be. Blocks."""
@@ -75,10 +95,23 @@ class LocalModel:
     async def likelihoods(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
         return await self._run(lambda runtime, checkpoint: decoding.likelihoods(runtime, messages, options, checkpoint))
 
+    async def read(self, text: str, question: str, least: float) -> Finding | None:
+        if not (reader := await asyncio.to_thread(self.load_reader)):
+            return None
+        return await self._run(lambda _, checkpoint: reader.read(text, question, least, checkpoint))
+
+    @contextmanager
+    def _optional_reader(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self._reader_name = ""
+            self._notify(f"{error} Until the next start, most questions about your life will go unanswered.")
+
     def _open(self) -> Runtime:
         from persona.models.local import onnx_runtime
 
-        folder = self.download()
+        folder = download(self._source)
         context = self._settings.context_tokens or DEFAULT_CONTEXT
         if self._settings.local_runtime == "auto" and onnx_runtime.supports(folder) and not _has_accelerator():
             return onnx_runtime.OnnxRuntime(folder, context, self._notify)

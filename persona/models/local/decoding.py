@@ -13,8 +13,6 @@ CHUNK = 128
 """Prompt tokens read between two checkpoints."""
 LEAST_SHARE = 0.1
 """A token less likely than this share of the likeliest is never drawn: a small model's tail is noise."""
-FAVOUR = 2.5
-"""What is added to the logit of a token from `Request.favour`, until the answer has used it."""
 LOOP = 3
 """An answer never repeats a run of this many tokens."""
 
@@ -26,14 +24,12 @@ def complete(runtime: Runtime, request: Request, checkpoint: Checkpoint) -> Comp
     prompt = _prompt(runtime, request.messages, request.start.rstrip(" "))
     logits = _read(runtime, prompt, checkpoint)
     rng = np.random.default_rng(request.seed and abs(request.seed))
-    favoured = {token for word in request.favour for token in runtime.encode(f" {word}")[:1]}
     answer: list[int] = []
     text, cut_off = "", True
     while len(answer) < min(request.max_tokens, runtime.context - len(prompt)):
         if answer:
             checkpoint()
             logits = runtime.extend(answer[-1:])[0]
-        logits[list(favoured.difference(answer))] += FAVOUR
         if request.temperature:
             logits[_looping(answer)] = -np.inf
         if (token := _draw(logits, request.temperature, rng)) in runtime.ends:
@@ -51,7 +47,7 @@ def likelihoods(
     runtime: Runtime, messages: Sequence[Message], options: Sequence[str], checkpoint: Checkpoint
 ) -> list[float]:
     prompt = _prompt(runtime, messages)
-    first = _log_shares(_read(runtime, prompt, checkpoint))
+    first = log_shares(_read(runtime, prompt, checkpoint))
     scores = []
     for option in options:
         tokens = runtime.encode(option)[: runtime.context - len(prompt)]
@@ -59,7 +55,7 @@ def likelihoods(
         if tokens[1:]:
             checkpoint()
             runtime.reuse(prompt)
-            shares = _log_shares(runtime.extend(tokens[:-1], keep=len(tokens) - 1))
+            shares = log_shares(runtime.extend(tokens[:-1], keep=len(tokens) - 1))
             score += float(shares[np.arange(len(shares)), tokens[1:]].sum())
         scores.append(score)
     return scores
@@ -99,7 +95,7 @@ def _draw(logits: NDArray[np.float32], temperature: float, rng: np.random.Genera
     return int(rng.choice(likely, p=weights / weights.sum()))
 
 
-def _log_shares(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+def log_shares(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     shifted = logits - logits.max(axis=-1, keepdims=True)
     shares: NDArray[np.float32] = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
     return shares

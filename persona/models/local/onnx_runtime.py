@@ -1,26 +1,19 @@
 """Runs a small Llama-shaped model in 8 bits on the CPU, without loading torch."""
 
-import hashlib
 import json
-import shutil
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import onnxruntime
-from filelock import FileLock
-from huggingface_hub import constants
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from persona.errors import ModelError
+from persona.models.converting import converted
 from persona.models.local.runtime import shared_start
 
 LARGEST_WEIGHTS = 4 * 2**30
@@ -67,10 +60,10 @@ class OnnxRuntime:
             {name: _content(settings.get(name)) for name in ("bos_token", "eos_token")}
             | {"strftime_now": lambda pattern: datetime.now().strftime(pattern)},
         )
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(_quantized(folder, notify), options, ["CPUExecutionProvider"])
+        made = converted(
+            folder, "local.llama_graph", lambda: notify("Fitting the chat model to this computer, once...")
+        )
+        self._session = open_session(made / "model.onnx")
         shape = [1, config["num_key_value_heads"], self.context, _head_width(config)]
         self._caches = [self._new_cache(shape) for _ in range(CACHES)]  # The one in use is last.
 
@@ -113,29 +106,11 @@ class OnnxRuntime:
         return cache
 
 
-def _quantized(folder: Path, notify: Callable[[str], None]) -> Path:
-    """The converted model, which is made on first use and again when the weights or the converter change."""
-    converter = Path(__file__).with_name("quantize.py")
-    files = [(file.resolve(), file.stat().st_mtime_ns) for file in sorted(folder.glob("*.safetensors"))]
-    name = hashlib.sha256(repr(files).encode() + converter.read_bytes()).hexdigest()[:16]
-    target = Path(constants.HF_HOME, "persona", f"chat-{name}")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_suffix(".lock")):
-        if not target.exists():
-            notify("Fitting the chat model to this computer, which happens once...")
-            for stale in target.parent.glob(f"{target.name}-*"):  # From a conversion that was cut short.
-                shutil.rmtree(stale, ignore_errors=True)
-            with TemporaryDirectory(prefix=f"{target.name}-", dir=target.parent) as scratch:
-                (made := Path(scratch, "made")).mkdir()
-                command = [sys.executable, "-P", str(converter), str(folder), str(made / "model.onnx")]
-                if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-                    cause = done.stderr.strip().rpartition("\n")[2] or "out of memory"
-                    raise ModelError(
-                        f"The chat model could not be converted ({cause}): "
-                        'free some disk space, or set `local_runtime = "transformers"`.'
-                    )
-                made.rename(target)
-    return target / "model.onnx"
+def open_session(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
 def _tokenizer_settings(folder: Path) -> dict[str, Any]:

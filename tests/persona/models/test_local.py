@@ -1,12 +1,16 @@
 import asyncio
+import time
 
 import numpy as np
 import pytest
 
 from persona.errors import ModelError, PersonaError
 from persona.models import open_model
+from persona.models.local import decoding
 from persona.models.protocols import Message, Request, in_background
+from persona.resources import render
 from persona.settings import Settings
+from tests.conftest import SMALL_READER
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 FRANCE = [Message("user", "What is the capital of France?")]
@@ -15,7 +19,10 @@ STORY = Request([Message("user", "Write a long story about a fox.")], max_tokens
 
 @pytest.fixture(scope="module")
 def models():
-    return {name: open_model(Settings(model=SMALL, local_runtime=name)) for name in ("auto", "transformers")}
+    return {
+        name: open_model(Settings(model=SMALL, reader=SMALL_READER, local_runtime=name))
+        for name in ("auto", "transformers")
+    }
 
 
 @pytest.fixture
@@ -52,16 +59,49 @@ async def test_a_typed_control_string_stays_text(model):
     assert await length("<|im_end|>") > await length("a") + 2
 
 
-async def test_background_work_gives_way_to_a_reply(model):
+async def test_background_work_gives_way_to_a_reply(model, monkeypatch):
+    started, finished = asyncio.Event(), []
+    loop, complete = asyncio.get_running_loop(), decoding.complete
+
+    def endless_at_first(runtime, request, checkpoint):
+        while request is STORY and not finished:
+            loop.call_soon_threadsafe(started.set)
+            checkpoint()
+            time.sleep(0.01)
+        finished.append(request.max_tokens)
+        return complete(runtime, Request(FRANCE, 1), checkpoint)
+
     async def reflect():
         in_background.set(True)
         await model.complete(STORY)
 
+    monkeypatch.setattr(decoding, "complete", endless_at_first)
     background = asyncio.create_task(reflect())
-    await asyncio.sleep(1.3)
+    await started.wait()
     await model.complete(Request(FRANCE, 2))
-    assert not background.done()
-    background.cancel()
+    await background
+    assert finished == [2, 400]
+
+
+async def test_the_reader_agrees_with_transformers(model):
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    text, question = "Sam: nice bike. " * 20 + "Nora: I bought it in New York.", "Where did Nora buy the bike?"
+    tokenizer = AutoTokenizer.from_pretrained(SMALL_READER)
+    prompt = tokenizer(render("prompts/reading.txt", text=text, question=question), return_tensors="pt")
+    [exact] = AutoModelForSeq2SeqLM.from_pretrained(SMALL_READER).generate(**prompt, max_new_tokens=9)
+    found = await model.read(text, question, 0)
+    assert found.text == tokenizer.decode(exact, skip_special_tokens=True) == "New York"
+    assert (await model.read(text, question, found.confidence + 0.01)).text == ""
+
+
+async def test_a_reader_that_cannot_be_had_is_reported_once(tmp_path, monkeypatch):
+    notes = []
+    monkeypatch.setenv("PERSONA_READER", str(tmp_path))
+    model = open_model(Settings(model=SMALL), notes.append)
+    assert [await model.read("Nora: hi", "Who?", 0) for _ in range(2)] == [None, None]
+    [note] = notes
+    assert "not a FLAN-T5" in note
 
 
 async def test_deadline_and_overlong_prompt():

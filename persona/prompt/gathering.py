@@ -31,11 +31,11 @@ def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> Iterat
             continue
         near = [
             item
-            for item in view.around(hit.item, 3, 5)
+            for item in view.around(hit.item, 6, 7)
             if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
         ]
         first = last = near.index(hit.item)
-        for step in (1, -1) * 4:
+        for step in (1, -1) * 7:
             wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
             if sum(len(item.text) for item in wider) <= length:
                 first, last = near.index(wider[0]), near.index(wider[-1])

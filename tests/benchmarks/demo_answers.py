@@ -1,7 +1,8 @@
 """Asks the demo persona what its history answers, and what it does not.
 
-python -m tests.benchmarks.demo_answers [--model SPEC]
+python -m tests.benchmarks.demo_answers [--model SPEC] [joel | carmen]
 
+Joel and Carmen are the model-written histories on which the reader was chosen and its thresholds were set.
 Each question opens a new conversation. The counts are a first pass: read the replies to label them.
 """
 
@@ -35,14 +36,18 @@ async def run(persona, questions):
         text, deflected = await ask(persona, question)
         ventured += not deflected
         print("deflected" if deflected else "VENTURED", question, text, sep="\t", flush=True)
-    print(f"answered by the history: {right} right and {wrong} wrong of {len(questions['answered'])} (target 24 right)")
-    print(f"not answered by it: {ventured} of {len(questions['unanswered'])} not deflected (target at most 6 invented)")
+    print(f"answered by the history: {right} right and {wrong} wrong of {len(questions['answered'])}")
+    print(f"not answered by it: {ventured} of {len(questions['unanswered'])} not deflected")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--model")
-    model = parser.parse_args().model
-    with tempfile.TemporaryDirectory() as home, Persona.open(home, demo=True, model=model) as demo:
-        demo.memory.index_pending()
-        asyncio.run(run(demo, json.loads(Path(__file__).with_name("demo_questions.json").read_bytes())))
+    parser.add_argument("who", nargs="?", default="demo", choices=["demo", "joel", "carmen"])
+    options = parser.parse_args()
+    path, demo = Path(__file__).with_name("answers") / f"{options.who}.json", options.who == "demo"
+    with tempfile.TemporaryDirectory() as home, Persona.open(home, demo=demo, model=options.model) as persona:
+        if not demo:
+            persona.import_exports([path.with_suffix(".jsonl")], me=options.who.title())
+        persona.memory.index_pending()
+        asyncio.run(run(persona, json.loads(path.read_bytes())))

@@ -15,7 +15,7 @@ from styler import Profile
 TEMPERATURES = (0.6, 0.8, 1.0)
 """One for each attempt: the same draw again would have the same fault."""
 SMALL_TOKENS = 36
-SMALL_SENTENCES = 3
+SMALL_SENTENCES = 2
 """The longer the embedded model writes, the further it strays."""
 
 

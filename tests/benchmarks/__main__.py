@@ -13,6 +13,7 @@ BENCHMARKS = {
     "recall": ["recall", CORPUS],
     "reflection": ["reflection", CORPUS],
     "tools": ["tool_choice", CORPUS],
+    "guards": ["guards", CORPUS],
     "media": ["bad_media"],
     "secrets": ["secrets", CORPUS],
     "whatsapp": ["whatsapp_speed", CORPUS],

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from styler.lexicon import table
+from styler.lexicon import listed, table
 from styler.text import Feeling, Message
 
 _FEELINGS: tuple[Feeling, ...] = ("grave", "down", "uneasy", "glad")
@@ -29,6 +29,11 @@ def feeling_of(message: Message) -> Feeling:
     if {"down", "glad"} <= found:
         found = found - {"down"} | {"uneasy"}
     return next((feeling for feeling in _FEELINGS if feeling in found), "plain")
+
+
+def tells_of_setback(message: Message) -> bool:
+    words = message.words if message.feeling == "plain" else []
+    return any(word.key in listed("setbacks") for word in words) and not any(word.laugh for word in words)
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,8 @@ LONGEST_CLAUSE = 200
 LONGEST_SENTENCE = 20
 """In words and in clauses: how far to look, so that an endless sentence costs no more than a long one."""
 
+_TRAILING = ("when", "while", "since", "after")
+
 
 def divide(clause: Clause) -> Iterator[Clause]:
     """Part a clause before "but" and its like, where a new thought begins with no comma."""
@@ -27,10 +29,9 @@ def divide(clause: Clause) -> Iterator[Clause]:
         # "I won't come if it rains" must not be sent as "I won't come".
         negated = any(negates(word) for word in clause.words[start:index])
         starts = (key in listed("linking") and _is_subject(after)) or key in ("but", "especially", "which")
-        goes_on = key == "and" and (
-            after in listed("verbs", "participles", "determiners") or after.endswith(("ed", "ing"))
-        )
-        trails = key in ("when", "while", "since", "after", "even") and clause.key(index - 1) not in listed("verbs")
+        goes_on = key == "and" and _adds_to_a_whole(clause, index)
+        trails = key in _TRAILING or (key == "even" and after in ("if", "though", "when"))
+        trails = trails and clause.key(index - 1) not in listed("verbs", "adverbs", "auxiliaries") | {"even"}
         roomy = index - start > 4 and len(clause.words) - index > 3
         if (starts and index - start > 2) or ((goes_on or trails) and roomy and not negated):
             yield Clause(clause.words[start:index])
@@ -50,6 +51,8 @@ def ease(clauses: list[Clause], index: int) -> float:
         return 0 if last.faces and not last.mark and following.words[0].text.islower() else 1
     if last.mark in DASHES or last.mark == ";":
         return 0.9 if following.size > 1 else 0
+    if last.words[-1].key in ("and", "but", "or", "because"):
+        return 0
     anew = _is_subject(following.key(0)) or following.key(0) in listed("question_words", "linking")
     if is_reaction(clauses, index - 1):
         return 0 if following.size < 2 or following.words[0].name else 0.7
@@ -82,17 +85,29 @@ def is_reaction(clauses: list[Clause], index: int) -> bool:
 def can_run_on(clauses: list[Clause], index: int, *, carelessly: bool) -> bool:
     """Whether a sentence reads right with no stop before the next. A careful writer lets only a reaction run on."""
     clause, following = clauses[index], clauses[index + 1]
-    if clause.asks or clause.faces or not following.words or "\n" in following.words[0].gap:
+    if not _is_plain_stop(clause, following):
         return False
     if (reacts := is_reaction(clauses, index)) or not carelessly:
         return reacts
     last = clause.words[-1]
     # "I know. You left" is not "I know you left".
     open_ended = not last.key or negates(last) or last.key in listed("verbs", "auxiliaries", "participles", "adverbs")
-    if open_ended or _asks(clauses, index + 1):
+    # A closing "when it rains" would be read as the start of the next sentence.
+    if open_ended or _asks(clauses, index + 1) or clause.key(0) in (*_TRAILING, "even", "especially", "because"):
         return False
     anew = _is_subject(following.key(0)) and not _is_subject(last.key) and clause.size < 8
     return anew or following.key(0) in listed("linking")
+
+
+def can_splice(clauses: list[Clause], index: int) -> bool:
+    """Whether a sentence reads right with only a comma before the next."""
+    clause, following = clauses[index], clauses[index + 1]
+    if not _is_plain_stop(clause, following) or _leads(following) or clause.key(0) in _TRAILING:
+        return False
+    asks = following.key(0) in listed("question_words", "auxiliaries")
+    return (
+        bool(clause.words and clause.words[-1].key) and following.size > 1 and (asks or not _asks(clauses, index + 1))
+    )
 
 
 def is_opener(word: Word) -> bool:
@@ -107,7 +122,12 @@ def part_opener(clauses: list[Clause]) -> bool:
     if len(first.words) == 1:
         return len(clauses) > 1 and not first.ends_sentence and bool(clauses[1].words)
     anew = _is_subject(first.key(1)) or first.key(1) in listed("question_words")
-    if first.words[0].laugh or (anew and first.key(0) not in listed("also_adverbs")):
+    fills = first.key(0) in listed("openers") - {"well"} and not is_opener(first.words[1]) and first.size > 3
+    if (
+        first.words[0].laugh
+        or (fills and first.key(1) not in ("my", "dear", "come"))
+        or (anew and first.key(0) not in listed("also_adverbs"))
+    ):
         clauses.insert(0, Clause([first.words.pop(0)]))
         return True
     return False
@@ -118,14 +138,26 @@ def is_list_item(clause: Clause) -> bool:
     return first in ("-", "*", "•") or (first[:-1].isdigit() and first[-1] in ".)")
 
 
+def _is_plain_stop(clause: Clause, following: Clause) -> bool:
+    return not (clause.asks or clause.faces) and bool(following.words) and "\n" not in following.words[0].gap
+
+
 def _asks(clauses: list[Clause], index: int) -> bool:
     """The sentence that this clause is part of ends as a question."""
     return next((clause.asks for clause in clauses[index : index + LONGEST_SENTENCE] if clause.ends_sentence), False)
 
 
+def _adds_to_a_whole(clause: Clause, index: int) -> bool:
+    """The "and" here is not the one in "good food and a warm bed are all I need"."""
+    after = clause.key(index + 1)
+    opens = after in listed("verbs", "participles", "determiners") or after.endswith(("ed", "ing"))
+    return opens and not any(word.key in listed("auxiliaries") for word in clause.words[index + 2 : index + 8])
+
+
 def _leads(clause: Clause) -> bool:
-    first = clause.key(0)
-    return first in listed("leading") or first.endswith("ing") or (first, clause.key(1)) == ("thanks", "to")
+    first, second = clause.key(0), clause.key(1)
+    dates = clause.size < 6 and ("last" in (first, second) or clause.key(len(clause.words) - 1) == "ago")
+    return dates or first in listed("leading") or first.endswith("ing") or (first, second) == ("thanks", "to")
 
 
 def _reacts(clause: Clause) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import log
 from random import Random
 
 Counts = Mapping[str, Mapping[str, float]]
@@ -57,6 +58,16 @@ class Profile:
                 return float(outcome)
         return otherwise
 
+    def density(self, habit: str, value: int) -> float:
+        """How likely a count is, such as a length. Each one seen also stands for those within about a fifth of it."""
+        if (habit, value) not in self._densities:
+            near = (
+                share / (1 + (log((value + 4) / (float(outcome) + 4)) / 0.4) ** 2) ** 3
+                for outcome, share in self.odds(habit).items()
+            )
+            self._densities[habit, value] = sum(near) / (0.47 * (value + 4))
+        return self._densities[habit, value]
+
     @property
     def typical_words(self) -> int:
         """The usual length of a whole reply, which may be several messages."""
@@ -75,4 +86,8 @@ class Profile:
 
     @cached_property
     def _odds(self) -> dict[str, dict[str, float]]:
+        return {}
+
+    @cached_property
+    def _densities(self) -> dict[tuple[str, int], float]:
         return {}

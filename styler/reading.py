@@ -84,7 +84,7 @@ def read_draft(text: str, *, english: bool) -> Message:
                 first = first or (index > 0 and clause.words[index - 1].text in "¿¡(-*•.!?:")
                 word.name = _is_name(word, first=first, english=message.english)
                 # "5 PM", "12 Baker Street", "IT" and "vitamin C" mean something else in another case or spelling.
-                letter = len(word.key) == 1 and word.name
+                letter = len(word.key) == 1 and (word.name or (word.text == "A" and len(clause.words) == 1))
                 initials = 1 < len(word.key) < 5 and word.text.isupper() and not (word.laugh or text.isupper())
                 if (
                     letter

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from styler.feeling import kind_of
+from styler.feeling import kind_of, tells_of_setback
 from styler.habits import HABITS
 from styler.profile import Profile
 from styler.reading import read, read_draft
@@ -39,9 +39,13 @@ def restyle(text: str, profile: Profile, rng: Random, *, answering: str = "") ->
         return Styled([text] if text else [], [])
     asked = read(answering[-2000:])
     feelings = {message.feeling, asked.feeling}
-    low = any(kind_of(face) == "sad" for clause in (*message.clauses, *asked.clauses) for face in clause.faces)
+    faces = {kind_of(face) for clause in (*message.clauses, *asked.clauses) for face in clause.faces}
     draft = Draft(
-        [message], grave="grave" in feelings, sombre=low or not feelings <= {"glad", "plain"}, care=rng.random()
+        [message],
+        grave="grave" in feelings,
+        sombre="sad" in faces or not feelings <= {"glad", "plain"},
+        doubtful=tells_of_setback(message) and "laughing" not in faces,
+        care=rng.random(),
     )
     edits = []
     for habit in HABITS:

@@ -45,6 +45,8 @@ class Clause:
     """The emoji and emoticons after it."""
     mark_gap: str = ""
     face_gap: str = " "
+    spliced: bool = False
+    """Its comma stands for a full stop, or its dots for a comma, so the mark may not be dropped or hardened."""
 
     @property
     def size(self) -> int:
@@ -140,6 +142,8 @@ class Draft:
     """It tells or answers bad news."""
     sombre: bool
     """It is grave, or some part of it or of what it answers is low."""
+    doubtful: bool
+    """No list holds all bad news, and much of the rest is something that did not happen."""
     care: float
     """One throw from 0 to 1 for the whole reply, so that capitals and apostrophes come and go together."""
 
@@ -154,6 +158,10 @@ def band(letters: int) -> str:
 
 def yes(happened: object) -> str:
     return "yes" if happened else "no"
+
+
+def is_dots(mark: str) -> bool:
+    return mark.startswith(("..", "…"))
 
 
 def is_unspaced(text: str) -> bool:

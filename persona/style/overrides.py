@@ -14,7 +14,7 @@ from persona.style.catalogue import habits
 from persona.style.diction import registers
 from persona.style.tallies import replace as replace_file
 from styler import Profile
-from styler.habits import contractions, spelling
+from styler.habits import contractions, spelling, wording
 
 CERTAIN = 1e6
 """The weight of an override, far above any count."""
@@ -75,6 +75,7 @@ def _choices() -> dict[str, Any]:
     return {
         **{name: habit.takes for name, habit in habits().items()},
         **spelling.groups(),
+        **wording.groups(),
         **{f"contractions/{word}": habits()["contractions"].takes for word in contractions.known()},
         "diction": list(registers()),
         "mood": "any",

@@ -7,7 +7,7 @@ from typing import Literal
 from persona.style.catalogue import Habit, habits
 from styler import Profile
 from styler.feeling import kind_of
-from styler.habits import contractions, spelling
+from styler.habits import contractions, spelling, wording
 from styler.lexicon import table
 
 Kind = Literal["rate", "split", "words", "spread", "figure", "spelling"]
@@ -35,7 +35,13 @@ _TIME_BINS = (
 )
 _BINS = {"words": _WORD_BINS, "sentences": _COUNT_BINS, "burst": _COUNT_BINS, "pace.reply": _TIME_BINS}
 # What is taken for granted, so that a `rare` habit is shown only where the owner departs from it.
-_USUAL = {"apostrophes": "straight", "spacing.after": "one", "tags": "none", "emoji.spaced": "yes"}
+_USUAL = {
+    "apostrophes": "straight",
+    "spacing.after": "one",
+    "tags": "none",
+    "emoji.spaced": "yes",
+    "emoji.spaced_emoticons": "yes",
+}
 
 
 @dataclass(frozen=True)
@@ -59,28 +65,35 @@ class Sheet:
 
     @property
     def notes(self) -> list[str]:
-        few = [f"Only {self.messages} messages count here, so these figures are rough."] * (
-            self.messages < FEW_MESSAGES
-        )
+        if not self.messages:
+            return [
+                "Could not measure anything: there is no typed message of yours here. "
+                "Links, code, quotations and long pastes do not count."
+            ]
+        counted = "1 message counts" if self.messages == 1 else f"{self.messages} messages count"
+        few = [f"Only {counted} here, so these figures are rough."] * (self.messages < FEW_MESSAGES)
         return few + [f"Could not measure: {'; '.join(self.unmeasured)}."] * bool(self.unmeasured)
 
 
 def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
     sections: dict[str, list[Reading]] = {habit.section: [] for habit in habits().values()}
-    unmeasured = []
+    missing: dict[str, list[str]] = {}
     for name, habit in habits().items():
         if not profile.odds(name):
-            unmeasured += [f"{habit.section.lower()} ({habit.label[0].lower()}{habit.label[1:]})"] * (not habit.rare)
+            if not habit.rare:
+                missing.setdefault(habit.section, []).append(habit.label[0].lower() + habit.label[1:])
         elif name in overridden or not habit.rare or _stands_out(profile, name):
             sections[habit.section].append(
                 Reading(name, habit.label, *_shares(profile, name, habit), name in overridden)
             )
     sections["Spelling"] += _spellings(profile, overridden)
+    sections["Spelling"] += _wordings(profile, overridden)
     sections["Emoji"] += _emoji(profile)
     for name, label in (("greetings", "Hellos"), ("sign_offs", "Goodbyes")):
         if profile.odds(name):
             sections["Laughs and fillers"].append(Reading(name, label, "words", _top(profile.odds(name), 5)))
     found = {title: readings for title, readings in sections.items() if readings}
+    unmeasured = [title.lower() + f" ({', '.join(labels)})" * (title in found) for title, labels in missing.items()]
     return Sheet(profile.messages, found, profile.diction, profile.mood, unmeasured)
 
 
@@ -130,6 +143,12 @@ def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Readin
                 _top(profile.odds(habit), 3),
                 habit in overridden,
             )
+
+
+def _wordings(profile: Profile, overridden: Collection[str]) -> Iterator[Reading]:
+    for habit, (first, *_) in wording.groups().items():
+        if habit in overridden or (habit == "wording.great" and profile.odds(habit)):
+            yield Reading(habit, f"“{first}”", "spelling", _top(profile.odds(habit), 3), habit in overridden)
 
 
 def _emoji(profile: Profile) -> Iterator[Reading]:

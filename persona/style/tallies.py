@@ -11,7 +11,7 @@ from memory import Item, View
 from styler import Sent, measure
 from styler.profile import Counts
 
-FORMAT = 1
+FORMAT = 2
 """Raised whenever a habit is counted differently, so that stored counts are measured again."""
 MOST_PER_CHAT = 3000
 MOST_IN_ALL = 12_000

@@ -21,6 +21,7 @@ from styler.habits import (
     stretching,
     subjects,
     typography,
+    wording,
 )
 from styler.profile import Profile
 from styler.text import Draft, Message, Seen
@@ -37,9 +38,10 @@ class Habit(Protocol):
 # The order matters: words are settled before their lengths decide the bubbles, and marks before capitals.
 HABITS: tuple[Habit, ...] = (
     intensifiers,
+    wording,
+    subjects,
     spelling,
     contractions,
-    subjects,
     bubbles,
     dashes,
     laughter,

@@ -1,22 +1,22 @@
 """How long a message runs, and so where a reply breaks into several."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
-from math import ceil, log
+from math import ceil, sqrt
 from random import Random
 
 from styler.feeling import feeling_of
-from styler.habits.sentences import runs_on
-from styler.joints import can_run_on, divide, ease, is_reaction
+from styler.habits.sentences import MOST, least_mark, runs_on
+from styler.joints import divide, ease
 from styler.profile import Profile
-from styler.text import BANDS, Clause, Draft, Message, Seen, band
+from styler.text import Clause, Draft, Message, Seen, band
 
 MOST_BUBBLES = 12
-TRIES = 24
-AWKWARDNESS = 0.35
-"""What a poor place to break costs, against a bubble of the wrong length."""
-CROWDING = 0.3
-"""What a sentence costs that the owner would not have put in the same bubble."""
+MOST_PLACES = 40
+LINE_BREAK = 1e4
+"""How much more readily a bubble starts at one of the draft's own line breaks."""
+LONG_SENTENCE = 60
+"""In letters. The shorter the owner's sentences are than this, the more readily a draft is cut."""
 
 
 def measure(message: Message) -> Iterator[Seen]:
@@ -40,55 +40,70 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
 
 
 def _cuts(clauses: list[Clause], profile: Profile, rng: Random) -> list[int]:
-    """Draw the lengths that the owner would have sent, and find natural breaks that come close to them."""
-    places = {index: value for index in range(1, len(clauses)) if (value := ease(clauses, index))}
-    if not runs_on(profile):
-        places = {index: value for index, value in places.items() if value > 0.8}
+    """Draw one way to cut the draft, each as likely as it is that the owner would have sent such bubbles."""
+    places = _places(clauses, profile, rng)
     letters = [0, *accumulate(clause.letters for clause in clauses)]
-    firmness = [0, *accumulate(_firmness(clauses, index, places, profile) for index in range(len(clauses)))]
-    stops = [0, *accumulate(clause.ends_sentence for clause in clauses)]
     most = _most_bubbles(letters[-1], profile)
-    lengths = _draw_lengths(letters[-1], len(places) + 1, most, profile, rng)
-
-    luck = rng.random()
-    roomy = {name: profile.quantile(f"sentences/{name}", luck, otherwise=9) - 1 for name in BANDS}
-
-    urge = profile.rate("sentences/medium", "1") ** 8
-
-    def cost(cuts: list[int]) -> float:
-        parts = list(pairwise(cuts))
-        found = sorted(letters[end] - letters[start] for start, end in parts)
-        wanted = (lengths[int((rank + 0.5) * len(lengths) / len(found))] for rank in range(len(found)))
-        misfit = sum(log((one + 4) / (other + 4)) ** 2 for one, other in zip(found, wanted, strict=True))
-        crowding = CROWDING * sum(
-            firmness[end - 1] - firmness[start]
-            for start, end in parts
-            if stops[end - 1] - stops[start] > roomy[band(letters[end] - letters[start])]
-        )
-        awkward = sum(-log(places[cut]) for cut in cuts[1:-1])
-        return misfit + crowding + AWKWARDNESS * awkward + 0.3 * abs(len(found) - len(lengths))
-
-    def attempt(count: int) -> list[int]:
-        # The draft's own line breaks come first.
-        ranked = sorted(
-            places,
-            key=lambda cut: (
-                cut not in lines,
-                rng.expovariate(places[cut] * (1 + urge * (firmness[cut] - firmness[cut - 1]))),
-            ),
-        )
-        return [0, *sorted(ranked[: min(most - 1, max(count, len(lines)))]), len(clauses)]
-
-    lines = {cut for cut in places if "\n" in clauses[cut].words[0].gap}
-    tries = min(TRIES, 2 * len(places) ** 2 + 1)
-    return min((attempt(len(lengths) - 1 + (0, 0, 1, 2)[number % 4]) for number in range(tries)), key=cost)
+    likelihood = _likelihood(clauses, places, letters, most, profile)
+    # Going forward, add up the ways to reach each place. Then draw one of them, from the end backward.
+    ends, reached = [0, *sorted(places), len(clauses)], [1.0]
+    ways: list[list[float]] = [[]]
+    for end in ends[1:]:
+        ways.append([before * likelihood(start, end) for start, before in zip(ends, reached, strict=False)])
+        reached.append(sum(ways[-1]) * places.get(end, 1))
+    chosen = [len(ends) - 1]
+    while chosen[0]:
+        chosen[:0] = rng.choices(range(chosen[0]), ways[chosen[0]])
+    cuts = [ends[index] for index in chosen]
+    while len(cuts) > most + 1:
+        merged = {
+            cut: places[cut] * (letters[end] - letters[start])
+            for start, cut, end in zip(cuts, cuts[1:], cuts[2:], strict=False)
+        }
+        cuts.remove(min(merged, key=merged.__getitem__))
+    return cuts
 
 
-def _firmness(clauses: list[Clause], index: int, places: dict[int, float], profile: Profile) -> int:
-    """How much the stop after a clause would be missed if the bubble went on without it."""
-    if places.get(index + 1, 0) < 0.9 or is_reaction(clauses, index):
-        return 0
-    return 1 if can_run_on(clauses, index, carelessly=runs_on(profile)) else 8
+def _places(clauses: list[Clause], profile: Profile, rng: Random) -> dict[int, float]:
+    """The clauses that a bubble may start with, and how readily."""
+    least = 0 if runs_on(profile) else 0.8
+    places = {
+        index: sqrt(value) * (LINE_BREAK if "\n" in clauses[index].words[0].gap else 1)
+        for index in range(1, len(clauses))
+        if (value := ease(clauses, index)) > least
+    }
+    return dict(sorted(places.items(), key=lambda place: (-place[1], rng.random()))[:MOST_PLACES])
+
+
+def _likelihood(
+    clauses: list[Clause], places: dict[int, float], letters: list[int], most: int, profile: Profile
+) -> Callable[[int, int], float]:
+    """How like the owner's messages a run of clauses is, in length and in the sentences that it can be made into."""
+    least = [
+        least_mark(clauses, index, profile) if places.get(index + 1, 0) >= 0.9 else "" for index in range(len(clauses))
+    ]
+    stops, commas = ([0, *accumulate(mark == kind for mark in least)] for kind in ".,")
+    joints = [0, *accumulate(index + 1 in places or clause.ends_sentence for index, clause in enumerate(clauses))]
+    usual = max(1.0, profile.mean("letters"))
+    # A draft too long for one burst gets longer bubbles.
+    scale = max(1.0, letters[-1] / most / usual)
+    # With few places to cut, each stands for all the lengths near it.
+    reach = max(1, letters[-1]) / scale / (len(places) + 1)
+    reach *= (LONG_SENTENCE * min(MOST, max(1.0, profile.mean("sentences"))) / usual) ** 1.5
+
+    def likelihood(start: int, end: int) -> float:
+        length = letters[end] - letters[start]
+        needed, spliced, room = (marks[end - 1] - marks[start] for marks in (stops, commas, joints))
+        comma = profile.rate(f"commas/{band(length)}")
+        # The chance that the owner would write no fewer stops than it needs, and no more than it has room for.
+        enough, few_enough = 0.002 * 0.5 ** min(needed, 9), 0.01
+        for count, share in profile.odds(f"sentences/{band(length)}").items():
+            written = int(count) - 1
+            enough += share * comma ** max(0, needed + spliced - written) if written >= needed else 0
+            few_enough += share if written <= room else 0
+        return float(reach * profile.density("letters", round(length / scale)) * enough**1.5 * few_enough**2)
+
+    return likelihood
 
 
 def _most_bubbles(letters: int, profile: Profile) -> int:
@@ -96,21 +111,3 @@ def _most_bubbles(letters: int, profile: Profile) -> int:
     burst = profile.quantile("burst", 0.98, otherwise=MOST_BUBBLES)
     needed = ceil(letters / profile.quantile("letters", 0.6)) if burst > 1 else 1
     return int(min(MOST_BUBBLES, max(burst, needed)))
-
-
-def _draw_lengths(total: int, pieces: int, most: int, profile: Profile, rng: Random) -> list[float]:
-    """`pieces` is how many parts the draft can be cut into.
-
-    Someone who writes "Ok. On my way.. 5 min" puts several short pieces into a short message. A draft's pieces are
-    longer, and sending each alone would lose the marks between them, so such an owner gets somewhat longer bubbles.
-    """
-    usual = profile.mean("sentences") + profile.rate("commas") * profile.mean("commas.count")
-    stretch = min(2.0, max(1.0, usual * total / pieces / profile.mean("letters")))
-    odds = profile.odds("letters")
-    lengths: list[float] = []
-    for length in map(int, rng.choices(list(odds), list(odds.values()), k=most)):
-        if lengths and sum(lengths) + length / 2 > total / stretch:
-            break
-        lengths.append(length)
-    scale = total / sum(lengths)
-    return sorted(length * scale for length in lengths)

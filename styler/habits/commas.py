@@ -1,6 +1,7 @@
 """Commas: after an opening word, and how many in the rest of a message."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from random import Random
 
 from styler.habits.sentences import runs_on
@@ -30,20 +31,19 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("commas"):
         return
     careful = not runs_on(profile) and profile.rate("commas") > 0.2
-    # What a bubble has no place for is owed by the next, so the reply as a whole reaches the owner's rate.
-    owed = rng.random()
-    for bubble in sorted(draft.bubbles, key=lambda bubble: len(bubble.clauses)):
+    # What one bubble has no place for goes to another, so the reply as a whole reaches the owner's rate.
+    owed, places = rng.random(), []
+    for bubble in draft.bubbles:
         clauses = bubble.clauses
         opened = part_opener(clauses)
         if opened and clauses[0].mark in ("", ","):
             habit = f"commas.opener/{_sort(clauses[0].words[0])}" if profile.odds("commas.opener") else "commas"
             _set(clauses[0], clauses[1], profile.does(habit, rng))
-        places = [pair for pair in zip(clauses[opened:], clauses[opened + 1 :], strict=False) if _is_place(*pair)]
-        places.sort(key=lambda pair: _need(*pair) + rng.random(), reverse=True)
+        places += [pair for pair in pairwise(clauses[opened:]) if _is_place(*pair)]
         owed += profile.rate(f"commas/{bubble.band}") * profile.mean(f"commas.count/{bubble.band}")
-        for clause, following in places:
-            _set(clause, following, owed >= 1 or (careful and bool(clause.mark)))
-            owed -= bool(clause.mark)
+    for clause, following in sorted(places, key=lambda pair: _need(*pair) + rng.random(), reverse=True):
+        _set(clause, following, owed >= 1 or clause.spliced or (careful and bool(clause.mark)))
+        owed -= bool(clause.mark)
 
 
 def _sort(word: Word) -> str:
@@ -60,7 +60,7 @@ def _need(clause: Clause, following: Clause) -> float:
         return -1
     if following.size == 1 or following.key(0) in ("and", "but", "so", "or"):
         return 0
-    return 1
+    return 2 if clause.spliced else 1
 
 
 def _set(clause: Clause, following: Clause, comma: bool) -> None:
@@ -68,7 +68,9 @@ def _set(clause: Clause, following: Clause, comma: bool) -> None:
     # "No, thanks to you" and "room 4, 5 pm" say something else without theirs.
     safe = first.key.split("'")[0] in listed("subjects") | {"im", "its", "thats", "but", "not", "the"}
     parts_figures = not last.key and (not first.key or first.name)
-    if clause.mark and ((negates(last) and not safe) or parts_figures or (last.name and first.name)):
+    # So does "let's eat, Grandma".
+    addresses = first.name and (last.name or last.key in listed("verbs", "participles"))
+    if clause.mark and ((negates(last) and not safe) or parts_figures or addresses or last.key == first.key):
         return
     clause.mark = "," * comma
     first.gap = first.gap or ("" if comma and is_unspaced(first.key) else " ")

@@ -64,7 +64,10 @@ def _choose(
     attested = (
         not contraction.doubtful or contraction.proper in ("it's", "let's") or "bare" in profile.counts.get(habit, {})
     )
-    return contraction.bare if contraction.bare and attested else expansion or contraction.proper
+    if contraction.bare and attested:
+        return contraction.bare
+    keeps = profile.draw(habit, rng, "bare".__ne__) == "proper"
+    return contraction.proper if keeps else expansion or contraction.proper
 
 
 def _bare_share(profile: Profile, habit: str) -> float:

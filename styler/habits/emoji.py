@@ -36,8 +36,8 @@ def measure(message: Message) -> Iterator[Seen]:
             yield "emoji.repeated", yes(len(set(clause.faces)) == 1)
         if message.size:
             yield "emoji.place", "end" if clause is message.clauses[-1] else "middle" if clause.words else "start"
-        if clause.words and not clause.faces[0].isascii():
-            yield "emoji.spaced", yes(clause.face_gap)
+        if clause.words and (habit := _spacing(clause.faces[0])):
+            yield habit, yes(clause.face_gap)
         for face in dict.fromkeys(clause.faces):
             yield f"emoji.which/{message.feeling}", face
 
@@ -56,8 +56,8 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         if profile.does(f"emoji/{bubble.band}", rng):
             for clause in _places(bubble, profile, rng):
                 clause.faces = clause.faces or _run(bubble, feeling, kinds, profile, rng)
-                tight = clause.words and clause.words[-1].key and profile.draw("emoji.spaced", rng) == "no"
-                clause.face_gap = "" if tight and not any(face.isascii() for face in clause.faces) else " "
+                habit = _spacing(clause.faces[0]) if clause.faces and clause.words and clause.words[-1].key else ""
+                clause.face_gap = "" if habit and profile.draw(habit, rng) == "no" else " "
     last = draft.bubbles[-1]
     free = last.size and not (last.clauses[-1].faces or draft.sombre) and profile.sends_several
     if free and rng.random() < len(draft.bubbles) * profile.rate("emoji.alone"):
@@ -65,16 +65,24 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         draft.bubbles += [Message([Clause(faces=faces)])] if faces else []
 
 
+def _spacing(face: str) -> str:
+    """The habit that decides on a space before it. "xD" and ":wave:" always need one."""
+    if not face.isascii():
+        return "emoji.spaced"
+    return "" if face[0].isalnum() or kind_of(face) == "custom" else "emoji.spaced_emoticons"
+
+
 def _feeling(bubble: Message, draft: Draft, kinds: set[str]) -> str:
     if draft.grave:
-        return "grave"
+        # Tears go beside the bad news, not beside the "thanks" or the "see you" around it.
+        elsewhere = bubble.feeling == "glad" or any(other.feeling == "grave" for other in draft.bubbles)
+        return "uneasy" if elsewhere and bubble.feeling not in ("grave", "down") else "grave"
     if kinds & {"sad", "cross"} or bubble.feeling == "down":
         return "down"
     if draft.sombre:
         return "hopeful" if bubble.feeling == "glad" else "uneasy"
-    # No list holds all bad news, and much of the rest is something that did not happen.
     doubtful = bubble.feeling == "plain" and "laughing" not in kinds and any(map(negates, bubble.words))
-    return "doubtful" if doubtful else bubble.feeling
+    return "doubtful" if doubtful or draft.doubtful else bubble.feeling
 
 
 def _swap(bubble: Message, profile: Profile, rng: Random, *, grave: bool) -> None:

@@ -7,7 +7,7 @@ from random import Random
 from styler.joints import is_list_item
 from styler.lexicon import listed
 from styler.profile import Profile
-from styler.text import PAUSES, Clause, Draft, Message, Seen, Word, yes
+from styler.text import PAUSES, Clause, Draft, Message, Seen, Word, is_dots, yes
 
 _OPENING = {"?": "¿", "!": "¡"}
 
@@ -63,6 +63,9 @@ def _choose(
     if _is_fragile(clause.words[-1]):
         return "" if last and profile.odds("ending.statement") else None
 
+    if is_dots(clause.mark) and clause.spliced:
+        return profile.draw("ending.inner", rng, is_dots)
+
     def suits(mark: str) -> bool:
         return not (sombre and re.search("[!~]", mark)) and (last or bool(clause.faces) or mark != "none")
 
@@ -110,7 +113,7 @@ def _invert(sentence: list[Clause], bubble: Message, profile: Profile, rng: Rand
             index = next(index for index, other in enumerate(clause.words) if other is word)
             del clause.words[index]
             clause.words[index].gap = word.gap
-    spanish = not bubble.english and any(word.key in listed("spanish") for word in bubble.words)
-    if wanted == "yes" and spanish and not opened and sentence[0].words:
+    lacks = wanted == "yes" and not opened and not bubble.english and sentence[0].words
+    if lacks and any(word.key in listed("spanish") for word in bubble.words):
         sentence[0].prepend(Word(_OPENING[closing], ""))
         sentence[0].words[1].gap = ""

@@ -24,13 +24,15 @@ def measure(message: Message) -> Iterator[Seen]:
         if laughs:
             places = {"start" if index == 0 else "end" if index == len(words) - 1 else "middle" for index in laughs}
             yield f"laughter.count/{message.band}", str(min(len(laughs), 5))
+            if "end" in places and not any(clause.asks for clause in message.clauses):
+                yield "laughter.apart", yes(all(word.laugh for word in _spoken(message)[-1].words))
             yield f"laughter.place/{message.band}", "+".join(sorted(places, reverse=True))
 
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     if not profile.odds("laughter"):
         return
-    bubbles = []
+    bubbles, may_laugh = [], not (draft.sombre or draft.doubtful)
     for bubble in draft.bubbles:
         if bubble.words and all(word.laugh for word in bubble.words):
             if len(draft.bubbles) == 1 or any(clause.faces for clause in bubble.clauses):
@@ -39,13 +41,17 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             continue
         _remove(bubble)
         bubbles.append(bubble)
-        if not draft.sombre and any(word.key for word in bubble.words) and profile.does(f"laughter/{bubble.band}", rng):
+        if may_laugh and any(word.key for word in bubble.words) and profile.does(f"laughter/{bubble.band}", rng):
             _add(bubble, profile, rng)
     draft.bubbles = bubbles or draft.bubbles[:1]
     first = draft.bubbles[0]
-    free = profile.sends_several and not draft.sombre and not any(word.laugh for word in first.words)
+    free = profile.sends_several and may_laugh and not any(word.laugh for word in first.words)
     if free and rng.random() < len(bubbles) * profile.rate("laughter.alone"):
         draft.bubbles.insert(0, Message([Clause([_laugh(first, profile, rng)])], first.english))
+
+
+def _spoken(message: Message) -> list[Clause]:
+    return [clause for clause in message.clauses if clause.words]
 
 
 def _laugh(bubble: Message, profile: Profile, rng: Random, otherwise: str = "haha") -> Word:
@@ -78,7 +84,7 @@ def _remove(bubble: Message) -> None:
 
 def _add(bubble: Message, profile: Profile, rng: Random) -> None:
     places = set((profile.draw(f"laughter.place/{bubble.band}", rng) or "end").split("+"))
-    spoken = [clause for clause in bubble.clauses if clause.words]
+    spoken = _spoken(bubble)
     joints = [after for before, after in pairwise(spoken) if before.ends_sentence and after.key(0) != "#"]
     if "middle" in places:
         if joints:
@@ -92,7 +98,8 @@ def _add(bubble: Message, profile: Profile, rng: Random) -> None:
     elif "start" in places:
         spoken[0].prepend(_laugh(bubble, profile, rng))
     if "end" in places and spoken[-1].words[-1].can_be_followed:
-        if spoken[-1].asks:
+        if spoken[-1].asks or (spoken[-1].words[-1].key and profile.does("laughter.apart", rng)):
+            spoken[-1].mark = spoken[-1].mark if spoken[-1].ends_sentence else "."
             bubble.clauses.append(Clause([_laugh(bubble, profile, rng)]))
         else:
             spoken[-1].words.append(_laugh(bubble, profile, rng))

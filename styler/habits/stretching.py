@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from random import Random
 
+from styler.joints import negates
 from styler.lexicon import listed
 from styler.profile import Profile
-from styler.text import Draft, Message, Seen, yes
+from styler.text import Clause, Draft, Message, Seen, yes
 
 _HELD = re.compile(r"([^\W\d])\1{2,}")
 
@@ -34,11 +35,21 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
                 word.respell(plain)
         owed += rate
         words = [word for word in bubble.words if word.key in _letters() and not word.name]
+        words = words or [clause.words[-1] for clause in bubble.clauses if bubble.english and _can_trail(clause)]
         if owed >= 1 and words and not draft.grave:
             [word] = rng.choices(words, [0.02 + profile.rate("stretching.which", word.key) for word in words])
-            at = word.key.rindex(letter := _letters()[word.key])
+            at = word.key.rindex(letter := _letters().get(word.key, word.key[-1]))
             word.respell(word.key[:at] + letter * int(profile.draw("stretching.letters", rng) or 2) + word.key[at:])
             owed -= 1
+
+
+def _can_trail(clause: Clause) -> bool:
+    """Any short everyday word can be held at the end of a clause: "see youuu"."""
+    key = clause.key(len(clause.words) - 1)
+    everyday = (key in listed("english") and len(key) < 6) or (len(key) < 5 and key.endswith(tuple("eywmnr")))
+    return (
+        everyday and key.isalpha() and not any(word.name or word.laugh or negates(word) for word in clause.words[-1:])
+    )
 
 
 @cache

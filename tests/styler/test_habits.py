@@ -50,6 +50,17 @@ ALWAYS = [
     (["진짜 좋다 ㅋㅋ"], "내일 봐요.", "내일 봐요 ㅋㅋ"),
     (["好的，明天见。"], "我在家,你来吧", "我在家，你来吧。"),
     (["好的 明天见"], "我在家，你来吧。", "我在家 你来吧"),
+    (["that was great"], "It is an amazing view.", "it is a great view"),
+    (["that was great"], "It was amazing how it ended.", "it was amazing how it ended"),
+    (["that was great"], "They sang Amazing Grace.", "they sang amazing grace"),
+    (["that was amazing"], "It was cool outside.", "it was cool outside"),
+    (["That sounds fine to them"], "Sounds good to me.", "That sounds good to me"),
+    (["Sounds fine to them"], "I am going home.", "I am going home"),
+    (["we got there late:)"], "They were early.", "they were early:)"),
+    (["We got there late. Haha"], "They were early.", "They were early. Haha"),
+    (["they dont mind", "they don't mind"], "We're here.", "we're here"),
+    (["see them there"], "Go and eat, Maria.", "go and eat, maria"),
+    (["see them there"], "A, B or C?", "A, B or C?"),
     (["see them there xx"], "On my way.", "on my way xx"),
 ]
 
@@ -74,6 +85,21 @@ def test_short_texters_get_short_bubbles_and_long_ones_long():
     essayist = measure(["We drove out early. The road was empty. It took an hour. Then it started raining."] * 30)
     assert share(draft, CASUAL, lambda text: text.count("\n") >= 2) > 0.9
     assert set(variants(draft, essayist)) == {draft}
+
+
+def test_a_writer_of_long_messages_sends_a_short_reply_whole():
+    essayist = measure(["We drove out early on the coast road. It was empty all the way, and then it rained."] * 30)
+    assert share("Thanks for the card. It came this morning.", essayist, lambda text: "\n" in text) < 0.05
+
+
+def test_a_long_draft_is_no_more_than_one_burst():
+    assert all(2 < text.count("\n") < 12 for text in variants("We went to the coast. " * 200, CASUAL, 3))
+
+
+def test_tears_go_beside_the_bad_news_only():
+    texts = variants("Thanks for the lovely card. My dog died last night.", measure(["that was a shame 😢"] * 30))
+    assert any("night 😢" in text for text in texts)
+    assert not any("card 😢" in text for text in texts)
 
 
 def test_someone_who_never_sends_two_in_a_row_gets_one_bubble():

@@ -62,6 +62,8 @@ def test_any_messages_make_a_profile_that_works(texts, draft):
         "The vet says he has cancer.",
         "I feel awful, lol.",
         "The doctor said it is a serious risk. See you soon!",
+        "My visa was denied.",
+        "They couldn't find her. We looked all night.",
         "Mi abuelo murió ayer.",
         "我奶奶去世了。",
         "It did not work out 😢",

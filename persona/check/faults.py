@@ -80,9 +80,9 @@ def _fault(sentence: str, name: str, said: Sequence[str], recent: Sequence[str])
         return "sounds like an assistant"
     if _PROMPT_PARTS.search(sentence):
         return "recites the prompt"
-    if len(sentence.split()) > 3:
-        if any(alike(sentence, other) for text in said for other in sentences(text[:2000])):
-            return "echoes"
-        if any(alike(sentence, other) for reply in recent for other in sentences(reply)):
-            return "repeats a recent reply"
+    words = len(sentence.split())
+    if words > 3 - asks(sentence) and any(alike(sentence, other) for text in said for other in sentences(text[:2000])):
+        return "echoes"
+    if words > 3 and any(alike(sentence, other) for reply in recent for other in sentences(reply)):
+        return "repeats a recent reply"
     return ""

@@ -13,6 +13,7 @@ import numpy as np
 from memory.recency import about_the_present
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
+from persona.drafting.rewording import SECOND_PERSON, reworded
 from persona.models.protocols import Reader
 from persona.prompt import Briefing, Passage
 from persona.prompt.writing import dated, transcript
@@ -26,27 +27,12 @@ LONGEST_QUOTE = 160
 
 _WHEN = re.compile(r"\b(when|what (date|year|month)|how long ago)\b", re.I)
 _ITS_DAY = re.compile(r"\b(today|tonight|tomorrow|yesterday|rn|right now|ago|(last|next|this) \w+)\b", re.I)
-_YOU = r"(?:you|u|ya)\b(?!['’])"
-_IN_THIRD_PERSON = [
-    (r"^(?:\W*(?:so|and|btw|anyway|hey|wait|remind me)\b)+\W*", ""),
-    (rf"\bdo {_YOU}", "does {owner}"),
-    (rf"\b(?:are|r) {_YOU}", "is {owner}"),
-    (rf"\bwere {_YOU}", "was {owner}"),
-    (rf"\bhave {_YOU}", "has {owner}"),
-    (r"\byou['’]?re\b", "{owner} is"),
-    (r"\byou['’]?ve\b", "{owner} has"),
-    (r"\b(?:yours?|ur)\b", "{owner}'s"),
-    (rf"\b{_YOU}", "{owner}"),
-    (r"\bdo i\b", "does {asker}"),
-    (r"\bam i\b", "is {asker}"),
-    (r"\b(?:my|mine)\b", "{asker}'s"),
-    (r"\bi\b(?!['’])", "{asker}"),
-]
+_ONESELF = {"i", "im", "ive", "my", "mine"}
 
 
 async def answer(briefing: Briefing, reader: Reader, trace: Trace) -> str | None:
     """The answer in the closest passage that has one, or in a newer one as close. None if nothing can be read."""
-    question = in_third_person(briefing.question, briefing.name, briefing.turn.sender)
+    question = reworded(briefing)
     text, source = "", None
     for passage in briefing.memories[:READINGS]:
         if source and not _supersedes(passage, source, briefing.question):
@@ -59,18 +45,23 @@ async def answer(briefing: Briefing, reader: Reader, trace: Trace) -> str | None
         trace.tokens += found.tokens
         trace.memories += passage.items
         trace.steps.append(Step("read", f"{found.text or 'no answer'} ({found.confidence:.0%}; needs {needed:.0%})"))
+        if _of_someone_else(found.text, question, passage, briefing.name):
+            continue
         if found.text and (worded := _worded(found.text, shown, passage, briefing)):
             text, source = worded, passage
     trace.memories[:] = dict.fromkeys([*(source.items if source else ()), *trace.memories])
     return text
 
 
-def in_third_person(question: str, owner: str, asker: str) -> str:
-    """In a transcript, everyone is "I" and "you"."""
-    for pattern, words in _IN_THIRD_PERSON:
-        question = re.sub(pattern, words, question, flags=re.I)
-    question = question.replace("{owner}", owner).replace("{asker}", asker)
-    return question[:1].upper() + question[1:]
+def _of_someone_else(found: str, question: str, passage: Passage, owner: str) -> bool:
+    """Asked about the owner, the reader has taken what another person said of themselves."""
+    theirs: list[str] = []
+    rest: list[str] = []
+    for item in passage.items:
+        other = item.kind == "message" and item.author != "owner" and not _words(item.sender) & _words(question)
+        for part in sentences(item.text):
+            (theirs if other and _words(part) & _ONESELF and not SECOND_PERSON.search(part) else rest).append(part)
+    return owner in question and any(not new_words(word, theirs) for word in new_words(found, rest))
 
 
 def _supersedes(passage: Passage, source: Passage, question: str) -> bool:

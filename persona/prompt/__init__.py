@@ -12,7 +12,7 @@ from persona.models.protocols import Model
 from persona.preprocess import spoken
 from persona.prompt.briefing import Briefing, Passage
 from persona.prompt.fitting import fit
-from persona.prompt.gathering import Embed, alike, at_hand, closest_first, lasting, passages
+from persona.prompt.gathering import Embed, alike, at_hand, closest_first, lasting, passages, whereabouts
 from persona.prompt.writing import write
 from persona.recall import LEAST_RELEVANCE, recall_for, resolved
 from persona.resources import read
@@ -38,7 +38,7 @@ def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: M
         # The answer often shares no word with the question, so weak hits get a second look, as whole passages.
         found = list(islice(passages(recall_for(turn, view, count=40, least=0), turn, view, 450), CANDIDATES))
         # The embedded model answers from passages alone, so what is at hand must be among them.
-        found = closest_first(question, found + at_hand(known) * small, embed)
+        found = whereabouts(known, question) * small + closest_first(question, found + at_hand(known) * small, embed)
         memories = [p for p in found if p.closeness >= LEAST_CLOSENESS or p.relevance >= LEAST_RELEVANCE]
     elif small:
         memories = lasting(recall_for(turn, view, least=SURE_RELEVANCE))[:1]

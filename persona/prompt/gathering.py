@@ -19,6 +19,7 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 SAME_CONVERSATION_SECONDS = 3 * 3600
 LEAST_LIKENESS = 0.4
 _FAVOURITE = re.compile(r"\bfav(e|ou?rite)?\b ", re.I)
+_ABOUT_NOW = re.compile(r"\b(where (are|r) (you|u)\b(?! from)|(back|around|away|free|busy|right now|rn)\b)", re.I)
 _FLEETING = re.compile(r"\b(today|tonight|tomorrow|yesterday|now|rn|morning|night|sleep|going to|gonna)\b|\?", re.I)
 
 
@@ -54,12 +55,18 @@ def lasting(hits: Sequence[Hit]) -> list[Passage]:
 
 
 def at_hand(briefing: Briefing) -> list[Passage]:
-    """What is known without recalling it: the card, the status, and what this conversation has told."""
+    """What is known without recalling it: the card, and what this conversation has told."""
     turn = briefing.turn
     told = [item for exchange in turn.window for item in exchange.turn if asking(item.text) < 0.5]
     told += [*turn.overheard, *(unstored(turn.sender, "contact", note) for note in briefing.perceived)]
-    own = [*sentences(briefing.card)[:30], *filter(None, [turn.status and f"Right now I am {turn.status}"])]
+    own = sentences(briefing.card)[:30]
     return [Passage([item], item, 0) for item in (*told, *(unstored(briefing.name, "owner", text) for text in own))]
+
+
+def whereabouts(briefing: Briefing, question: str) -> list[Passage]:
+    """The owner's status, for a question about where they are or what they are doing now."""
+    item = unstored(briefing.name, "owner", f"Right now I am {briefing.turn.status}")
+    return [Passage([item], item, 1, 1)] if briefing.turn.status and _ABOUT_NOW.search(question) else []
 
 
 def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:

@@ -6,7 +6,7 @@ import pytest
 from memory import Audience
 from persona.card import write_card
 from persona.check.phrases import matches
-from persona.drafting.reading import in_third_person
+from persona.drafting.rewording import in_third_person
 from persona.errors import ModelError
 from persona.models.protocols import Completion, Finding
 from persona.prompt import ANSWER_TOKENS
@@ -181,6 +181,26 @@ async def test_the_embedded_model_answers_only_from_a_memory(nora, found, confid
     reply = await nora(model).reply("what is your kitten called?")
     assert model.questions[0] == "What is Nora's kitten called?"
     assert " ".join(reply.bubbles).lower().strip(".") == sent if sent else matches("deflects", reply.text)
+
+
+async def test_what_a_friend_said_of_themselves_is_not_the_owners(nora):
+    persona = nora(SmallModel("shouted", "boss"))
+    assert matches("deflects", (await persona.reply("who shouted at you today?")).text)
+    assert "boss" in (await persona.reply("who shouted at me today?", as_contact="Sam")).text.lower()
+
+
+async def test_a_follow_up_names_what_it_refers_to(nora):
+    persona = nora(model := SmallModel("kitten", "yes"))
+    await persona.reply("do you have a kitten?", as_contact="Sam")
+    await persona.reply("what's her name?", as_contact="Sam")
+    assert model.questions[-1] == "What's Nora's kitten's name?"
+
+
+async def test_the_status_says_where_the_owner_is(nora):
+    persona = nora(SmallModel("", lambda text: "Lisbon" if "Lisbon" in text else "Leeds"))
+    write_card(persona.home, "I am in Leeds, where I live.")
+    turn = Turn("where are you?", "Sam", datetime.now(), status="in Lisbon until the 12th")
+    assert "lisbon" in (await persona.compose(turn, persona.memory.view(Audience.public()))).text.lower()
 
 
 async def test_the_newer_of_two_answers_wins(nora, tmp_path):

@@ -1,7 +1,10 @@
 """One message's way from a turn to a reply."""
 
 import asyncio
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -19,6 +22,9 @@ from persona.style import Styles, tone
 from persona.tools import Lookup
 from persona.turn import Reply, Step, Trace, Turn
 from styler import Profile, restyle
+
+_RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
+"""More recalls at once would finish no sooner, and would starve the event loop."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,8 @@ class Composer:
             findings = await self.lookup.look_up(turn, self.model, trace)
         with trace.timing("recall"):
             known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn, perceived, findings)
-            briefing = await asyncio.to_thread(gather, known, view, self.embed, profile, self.model, self.settings)
+            recall = partial(gather, known, view, self.embed, profile, self.model, self.settings)
+            briefing = await asyncio.get_running_loop().run_in_executor(_RECALLING, recall)
         with trace.timing("model"):
             text = await draft(briefing, profile, self.model, self.rng, trace)
         with trace.timing("style"):

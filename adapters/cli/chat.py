@@ -37,7 +37,7 @@ def chat(as_contact: As = None, model: ModelSpec = None, json: Json = False, dem
         commands = Commands(persona, persona.dialogue(as_contact))
         if isinstance(persona.model, LocalModel):
             persona.model.download()  # Now, while its progress bars have the terminal to themselves.
-        if demo:
+        if demo and persona.memory.unindexed():
             persona.memory.index_pending()
         persona.memory.start_indexing()
         if json or not can_ask():

@@ -46,7 +46,7 @@ def measure(messages, questions, folder):
     memory.index_pending()
     view = memory.view(Audience.owner())
     items = list(view.items())
-    vectors = memory.embed([item.text for item in items])
+    vectors = memory.embed([f"{item.sender}: {item.text}" for item in items])
 
     def by_vectors(question):
         return [items[place] for place in np.argsort(vectors @ -memory.embed([question])[0])[:10]]

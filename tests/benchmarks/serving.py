@@ -84,7 +84,9 @@ def serve(folder, texts, turns, variables):
 def run(options, folder):
     with gzip.open(options.corpus / "gitter-100k.jsonl.gz", "rt", encoding="utf-8") as file:
         messages = [json.loads(line) for line in file]
-    texts = [message["text"] for message in messages[::17] if "://" not in message["text"] and message["text"][0] != "/"]
+    texts = [
+        message["text"] for message in messages[::17] if "://" not in message["text"] and message["text"][0] != "/"
+    ]
     with Persona.open(folder, model=ScriptedModel("That sounds fine to me.")) as persona:
         if not persona.memory.people.chats():
             fill(persona.memory, messages, len(messages))

@@ -42,7 +42,7 @@ class Candidates:
         self._db = database
         self._index = index
         self._view = view
-        self._size = view.size()
+        self._size = view.size
 
     def terms(self, words: Sequence[str]) -> list[Term]:
         """Of a long query, the longer words, which tend to be the rarer."""

@@ -31,6 +31,8 @@ class Search:
         self._db = database
         self._vectors = vectors
         self._index = index
+        self._latest: dict[tuple[str, frozenset[str]], Floats] = {}
+        """The last query's vector, since a turn searches for the same words more than once."""
 
     def hits(self, view: View, query: Query, k: int) -> list[Hit]:
         pool, sought = self.gather(view, query, k)
@@ -64,6 +66,12 @@ class Search:
         candidates, text = Candidates(self._db, self._index, view), text[:LONGEST_QUERY]
         near = [] if (vector := self._embed(text)) is None else candidates.by_meaning(vector, 2 * SEEDS)
         return near or candidates.by_words(candidates.terms(keywords.terms(text)), 2 * SEEDS)
+
+    def closeness(self, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
+        if not runs or (vector := self._embed(text[:LONGEST_QUERY])) is None:
+            return [0.0] * len(runs)
+        sums = [np.array([len(item.text) for item in run]) @ self._vectors_of(run, len(vector)) for run in runs]
+        return [float(total @ vector / max(np.linalg.norm(total), 1e-9)) for total in sums]
 
     def gather(self, view: View, query: Query, k: int) -> tuple[Pool, Sought]:
         self._index.refresh()
@@ -99,8 +107,12 @@ class Search:
         """One unit vector for them all."""
         if not self._vectors.comparable:
             return None
-        vectors = self._index.attempt("embedder", lambda: self._vectors.embedder.embed(sorted({*wordings})))
-        return None if vectors is None else vectors.sum(axis=0) / np.linalg.norm(vectors.sum(axis=0))
+        embedder, texts = self._vectors.embedder, frozenset(wordings)
+        if (vectors := self._latest.get((embedder.name, texts))) is None:
+            if (vectors := self._index.attempt("embedder", lambda: embedder.embed(sorted(texts)))) is None:
+                return None
+            self._latest = {(embedder.name, texts): vectors}
+        return np.asarray(vectors.sum(axis=0) / np.linalg.norm(vectors.sum(axis=0)))
 
     def _vectors_of(self, items: Sequence[Item], size: int) -> Floats:
         stored = self._vectors.stored([item.ref for item in items])

@@ -1,8 +1,9 @@
 """What one audience may be shown. Every read of stored text goes through `View.select`."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -110,8 +111,9 @@ class View:
             if style:
                 yield from ((item, item.ref in style) for item in self.items("message", chat=chat_id))
 
+    @cached_property
     def size(self) -> int:
-        """About how many items it may see: `before` and `/clear` are left out of the count."""
+        """About how many items it may see, counted once: `before` and `/clear` are left out of the count."""
         if self.chats is None:
             return int(self._db.value("SELECT count(*) FROM items"))
         own = self._db.value(f"SELECT count(*) FROM items WHERE chat_id IN ({self._listed})")
@@ -143,6 +145,10 @@ class View:
                 tokens -= cost
             hits.append(hit)
         return sorted(hits, key=lambda hit: hit.item.order) if in_order else hits
+
+    def closeness(self, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
+        """Each run's cosine to `text`, from its items' stored vectors, weighted by length. 0 where it has none."""
+        return self._search.closeness(text, runs)
 
     def samples(self, query: str, k: int = 3) -> list[Exchange]:
         """The owner's real replies to the messages most like `query`, best first."""

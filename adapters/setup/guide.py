@@ -19,7 +19,7 @@ def guide(persona: Persona, talk: Talk, *, demo: bool) -> None:
     talk.explain(
         "next",
         option=option,
-        imported=persona.memory.view(Audience.owner()).size(),
+        imported=persona.memory.view(Audience.owner()).size,
         serving=any(bot.link for bot in connected.values()),
         problems=talk.problems,
     )

@@ -152,7 +152,7 @@ def _ask_name(provider: Provider, current: str, settings: Settings, talk: Talk) 
 def _preview(persona: Persona, model: Model, talk: Talk) -> None:
     """Three replies as the console would give them. Nothing is stored, and no route or tool runs."""
     view = persona.memory.view(Audience.owner())
-    if not view.size():
+    if not view.size:
         talk.say("Nothing is imported yet, so these replies cannot sound like you.")
     persona.model = model
     screen = Screen(persona.name)

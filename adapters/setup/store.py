@@ -36,7 +36,7 @@ def check_store(home: Path, memory: Memory) -> Finding:
             return unusable(home, found)
     except sqlite3.Error as error:
         return unusable(home, error)
-    size = memory.view(Audience.owner()).size()
+    size = memory.view(Audience.owner()).size
     return Finding("ok", "Store", f"{size:,} messages and facts, and no damage.") if size else NO_HISTORY
 
 

@@ -12,7 +12,7 @@ from persona.models.protocols import Model
 from persona.preprocess import spoken
 from persona.prompt.briefing import Briefing, Passage
 from persona.prompt.fitting import fit
-from persona.prompt.gathering import Embed, alike, at_hand, closest_first, lasting, passages, whereabouts
+from persona.prompt.gathering import Embed, alike, at_hand, closest_first, cosines, lasting, passages, whereabouts
 from persona.prompt.writing import write
 from persona.recall import LEAST_RELEVANCE, recall_for, resolved
 from persona.resources import read
@@ -27,6 +27,8 @@ CANDIDATES = 8
 MOST = 5
 """Memories, and samples, in one prompt."""
 LEAST_CLOSENESS = 0.17
+LEAST_STORED_CLOSENESS = 0.25
+"""A mean of vectors lies closer to any question than the passage's own vector does."""
 SURE_RELEVANCE = 0.5
 
 
@@ -37,9 +39,11 @@ def gather(known: Briefing, view: View, embed: Embed, profile: Profile, model: M
         question = resolved(replace(turn, text=question))
         # The answer often shares no word with the question, so weak hits get a second look, as whole passages.
         found = list(islice(passages(recall_for(turn, view, count=40, least=0), turn, view, 450), CANDIDATES))
-        # The embedded model answers from passages alone, so what is at hand must be among them.
-        found = whereabouts(known, question) * small + closest_first(question, found + at_hand(known) * small, embed)
-        memories = [p for p in found if p.closeness >= LEAST_CLOSENESS or p.relevance >= LEAST_RELEVANCE]
+        found, least = closest_first(question, found, view.closeness)[:MOST], LEAST_STORED_CLOSENESS
+        if small:  # It answers from the first few passages alone, so their order is worth embedding them anew.
+            found = closest_first(question, found + at_hand(known), partial(cosines, embed))
+            found, least = whereabouts(known, question) + found, LEAST_CLOSENESS
+        memories = [p for p in found if p.closeness >= least or p.relevance >= LEAST_RELEVANCE]
     elif small:
         memories = lasting(recall_for(turn, view, least=SURE_RELEVANCE))[:1]
     else:

@@ -15,6 +15,7 @@ from persona.prompt.briefing import Briefing, Passage
 from persona.turn import Turn, unstored
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+Measure = Callable[[str, Sequence[Sequence[Item]]], list[float]]
 
 SAME_CONVERSATION_SECONDS = 3 * 3600
 LEAST_LIKENESS = 0.4
@@ -69,22 +70,22 @@ def whereabouts(briefing: Briefing, question: str) -> list[Passage]:
     return [Passage([item], item, 1, 1)] if briefing.turn.status and _ABOUT_NOW.search(question) else []
 
 
-def closest_first(question: str, found: Sequence[Passage], embed: Embed) -> list[Passage]:
+def closest_first(question: str, found: Sequence[Passage], measure: Measure) -> list[Passage]:
     # Or any favourite would be close to a question about any other.
     question = _FAVOURITE.sub("", question)
-    cosines = _cosines(question, [passage.items for passage in found], embed) or [p.relevance for p in found]
-    scored = [replace(passage, closeness=cosine) for passage, cosine in zip(found, cosines, strict=True)]
+    closeness = measure(question, [passage.items for passage in found]) or [p.relevance for p in found]
+    scored = [replace(passage, closeness=cosine) for passage, cosine in zip(found, closeness, strict=True)]
     return sorted(scored, key=lambda passage: -passage.closeness - passage.relevance / 5)
 
 
 def alike(text: str, samples: Sequence[Exchange], embed: Embed) -> list[Exchange]:
     """The short samples that answer much the same thing as `text`."""
     short = [sample for sample in samples if sum(len(item.text) for item in (*sample.turn, *sample.reply)) < 300]
-    cosines = _cosines(text, [sample.turn for sample in short], embed)
-    return [sample for sample, cosine in zip(short, cosines, strict=False) if cosine >= LEAST_LIKENESS]
+    likeness = cosines(embed, text, [sample.turn for sample in short]) if short else []
+    return [sample for sample, cosine in zip(short, likeness, strict=False) if cosine >= LEAST_LIKENESS]
 
 
-def _cosines(text: str, runs: Sequence[Sequence[Item]], embed: Embed) -> list[float]:
+def cosines(embed: Embed, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
     """Empty where the embedder cannot be had. Recall has then told the owner that it goes by keyword alone."""
     try:
         vectors = embed([text[:600], *(" ".join(item.text for item in run)[:600] for run in runs)])

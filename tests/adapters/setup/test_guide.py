@@ -37,7 +37,7 @@ def test_from_nothing_to_two_bots(run, services, home):
     assert (home / ".env").stat().st_mode & 0o777 == 0o600
     with Persona.open() as persona:
         assert is_code(persona.memory, re.search(r"t\.me/stand_in_bot\?start=(\S+)", result.output)[1], time.time())
-        assert persona.memory.view(Audience.owner()).size() == 0
+        assert persona.memory.view(Audience.owner()).size == 0
 
 
 def test_enter_keeps_everything_that_is_set(run, services, configure, home):

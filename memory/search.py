@@ -23,6 +23,7 @@ LONGEST_JUDGED_QUERY = 160
 JUDGED = 12
 JUDGED_CHARACTERS = 1700
 """Keeps the reranker's time bounded where messages are long."""
+KEPT_QUERIES = 8
 HOUR = 3600
 
 
@@ -31,8 +32,8 @@ class Search:
         self._db = database
         self._vectors = vectors
         self._index = index
-        self._latest: dict[tuple[str, frozenset[str]], Floats] = {}
-        """The last query's vector, since a turn searches for the same words more than once."""
+        self._latest: dict[tuple[str, str], Floats] = {}
+        """The last few queries' vectors by embedder and text, since a turn searches for the same words again."""
 
     def hits(self, view: View, query: Query, k: int) -> list[Hit]:
         pool, sought = self.gather(view, query, k)
@@ -107,12 +108,14 @@ class Search:
         """One unit vector for them all."""
         if not self._vectors.comparable:
             return None
-        embedder, texts = self._vectors.embedder, frozenset(wordings)
-        if (vectors := self._latest.get((embedder.name, texts))) is None:
-            if (vectors := self._index.attempt("embedder", lambda: embedder.embed(sorted(texts)))) is None:
+        embedder, known = self._vectors.embedder, dict(list(self._latest.items())[-KEPT_QUERIES:])
+        if new := sorted({text for text in wordings if (embedder.name, text) not in known}):
+            if (vectors := self._index.attempt("embedder", lambda: embedder.embed(new))) is None:
                 return None
-            self._latest = {(embedder.name, texts): vectors}
-        return np.asarray(vectors.sum(axis=0) / np.linalg.norm(vectors.sum(axis=0)))
+            known |= {(embedder.name, text): vector for text, vector in zip(new, vectors, strict=True)}
+            self._latest = known  # Replaced whole, as other threads read it.
+        total: Floats = np.sum([known[embedder.name, text] for text in {*wordings}], axis=0)
+        return total / np.linalg.norm(total)
 
     def _vectors_of(self, items: Sequence[Item], size: int) -> Floats:
         stored = self._vectors.stored([item.ref for item in items])

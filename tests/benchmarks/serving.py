@@ -17,7 +17,7 @@ import tempfile
 import threading
 import time
 from datetime import datetime
-from itertools import count, cycle
+from itertools import count, cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -37,15 +37,19 @@ OWNER = User(7, "Owner")
 
 async def time_turns(persona, texts):
     largest = persona.memory.people.chats()[0].id
-    for name, audience in (("the owner", Audience.owner()), ("a chat with half the store", Audience.chat(largest))):
-        seconds = []
+    audiences = {"the owner": Audience.owner(), "a chat with half the store": Audience.chat(largest)}
+    for embedded, (name, audience) in product((False, True), audiences.items()):
+        persona.model.embedded, seconds = embedded, []
         for text in texts:
             started = time.perf_counter()
             turn = Turn(text, "user2", datetime.now())
             await persona.compose(turn, persona.memory.view(audience))
             seconds.append(time.perf_counter() - started)
         median, slow = np.percentile(seconds[5:], [50, 95]) * 1000
-        print(f"all of compose but the model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)")
+        kind = "embedded" if embedded else "hosted"
+        print(
+            f"compose without the {kind} model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)"
+        )
 
 
 def megabytes(process, field):

@@ -130,3 +130,22 @@ def test_the_8_bit_embedder_agrees_with_the_published_model():
 def test_a_folder_that_is_no_bert_is_refused(tmp_path):
     with pytest.raises(ModelError, match="not a BERT"):
         SentenceEmbedder(str(tmp_path)).embed(["hello"])
+
+
+def test_a_run_of_messages_is_close_to_what_it_is_about(memory):
+    memory.index_pending()
+    view = memory.view(Audience.owner())
+    items = list(view.items())
+    unstored = turn("", "my dog").window[0].turn
+    pets, films, nothing = view.closeness("do you have a dog?", [items[1:3], items[3:5], unstored])
+    assert pets > films + 0.1
+    assert nothing == 0
+
+
+def test_a_turn_embeds_its_words_once(memory, monkeypatch):
+    memory.index_pending()
+    view, embedded, embed = memory.view(Audience.owner()), [], SentenceEmbedder.embed
+    monkeypatch.setattr(SentenceEmbedder, "embed", lambda self, texts: embedded.extend(texts) or embed(self, texts))
+    recall_for(turn("I saw Quentin at the station"), view)
+    view.samples("I saw Quentin at the station")
+    assert sorted(embedded) == ["I saw Quentin at the station", "Who is Quentin?"]

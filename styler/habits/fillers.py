@@ -28,6 +28,9 @@ def measure(message: Message) -> Iterator[Seen]:
 
 
 def apply(draft: Draft, profile: Profile, rng: Random) -> None:
+    for bubble in draft.bubbles:
+        if profile.odds(_opening(bubble)) and _has_loose_opener(bubble):
+            del bubble.clauses[0]
     used = {word.key for bubble in draft.bubbles for word in bubble.words}
     for bubble in draft.bubbles:
         if _can_be_opened(bubble) and profile.does(_opening(bubble), rng):
@@ -65,6 +68,13 @@ def _tag(bubble: Message, tag: str, *, grave: bool) -> bool:
 def _opening(message: Message) -> str:
     place = "" if message.follows is None else "/later" if message.follows else "/first"
     return f"openers/{message.language}{place}"
+
+
+def _has_loose_opener(bubble: Message) -> bool:
+    """The draft's own "Oh, ..." gives way to the owner's rate. That of "oh no" or "well done" is no filler."""
+    first, *rest = bubble.clauses
+    alone = len(first.words) == 1 and first.mark == "," and not first.faces and bool(rest and rest[0].words)
+    return alone and bubble.english and not bubble.midway and first.key(0) in listed("openers")
 
 
 def _can_be_opened(bubble: Message) -> bool:

@@ -47,9 +47,7 @@ async def time_turns(persona, texts):
             seconds.append(time.perf_counter() - started)
         median, slow = np.percentile(seconds[5:], [50, 95]) * 1000
         kind = "embedded" if embedded else "hosted"
-        print(
-            f"compose without the {kind} model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)"
-        )
+        print(f"compose without the {kind} model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)")
 
 
 def megabytes(process, field):

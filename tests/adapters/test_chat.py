@@ -51,7 +51,7 @@ def no_hub():
 def test_from_a_real_export_through_the_real_models_to_a_reply_and_then_offline(export, home, no_hub):
     assert persona("import", export).returncode == 0
     assert home.stat().st_mode & 0o777 == 0o700
-    online = persona("chat", "--json", "--model", SMALL, typed="hello\n\n/why\n")
+    online = persona("chat", "--json", "--model", SMALL, typed="how was the dentist?\n\n/why\n")
     assert [json.loads(line).keys() for line in online.stdout.splitlines()] == [{"bubbles", "seconds"}]
     assert "timings" in online.stderr
     offline = persona("chat", "--model", SMALL, typed="what is your kitten called?\n/why\n", HF_ENDPOINT=no_hub)

@@ -1,6 +1,7 @@
 """Where the Chroma collection lives: in the persona's folder, or on a server."""
 
 import hashlib
+import os
 import shutil
 import zlib
 from contextlib import suppress
@@ -9,8 +10,8 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 SERVER_TIMEOUT_SECONDS = 10
-# The vectors have unit length, so the inner product is their cosine.
-_CONFIGURATION = {"hnsw": {"space": "ip", "ef_construction": 64, "ef_search": 128}}
+# Only for "cosine" does Chroma fill in each vector's length. Otherwise it saves whatever that memory last held.
+_CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 64, "ef_search": 128}}
 
 
 class Place(Protocol):
@@ -21,6 +22,9 @@ class Place(Protocol):
 
     def open(self, store: str) -> Any:
         """The store's collection, empty if there was none or it cannot be trusted."""
+
+    def tidy(self) -> None:
+        """Remove what a use of the collection left that does not belong in it."""
 
     def erase(self, store: str) -> None:
         """Remove the collection whole: Chroma keeps the bytes of a vector that is merely deleted."""
@@ -65,6 +69,14 @@ class Folder:
             self._seal.unlink(missing_ok=True)
             self._client = chromadb.PersistentClient(self._path, _settings())
         return self._client.get_or_create_collection("persona", configuration=_CONFIGURATION, embedding_function=None)
+
+    def tidy(self) -> None:
+        # Chroma starts these files as copies of memory that it has not cleared, which can hold a key or what was
+        # just forgotten (chroma-core/chroma#7688). It reads nothing from them until it has saved its metadata.
+        for header in self._path.glob("*/header.bin"):
+            if not header.with_name("index_metadata.pickle").exists():
+                os.truncate(header.with_name("data_level0.bin"), 0)
+                os.truncate(header.with_name("length.bin"), 0)
 
     def erase(self, store: str) -> None:
         self._disconnect()
@@ -114,6 +126,9 @@ class Server:
         return self._connect().get_or_create_collection(
             self._name(store), configuration=_CONFIGURATION, embedding_function=None
         )
+
+    def tidy(self) -> None:
+        """The server's files are out of reach, and its memory has never held any text."""
 
     def erase(self, store: str) -> None:
         from chromadb.errors import NotFoundError

@@ -159,7 +159,7 @@ class Index:
             store = self._db.meta("store")
             try:
                 self._erase_owed(store)
-                return action(self._open(store)) if action else True
+                return self._run(action, store) if action else True
             except (sqlite3.Error, KeyboardInterrupt, SystemExit):
                 raise
             except BaseException as error:  # A panic in Chroma's native code is no `Exception`.
@@ -169,6 +169,12 @@ class Index:
                 with suppress(Exception):
                     self._place.recover(store)
                 return None
+
+    def _run(self, action: Callable[[Any], Any], store: str) -> Any:
+        try:
+            return action(self._open(store))
+        finally:
+            self._place.tidy()
 
     def _erase_owed(self, store: str) -> None:
         if (erasures := self._db.meta("erasures")) != self._db.meta("erased"):

@@ -1,3 +1,5 @@
+import os
+import platform
 import shutil
 import socket
 import subprocess
@@ -150,6 +152,7 @@ def test_forgetting_beside_another_process_and_then_killing_it_mid_index(open_me
             assert files_holding(folder, vector)
             erased = memory.forget([find(memory, "snores").ref])
             assert not erased.vectors_linger
+            soon(lambda: not memory.unindexed())
             assert files_holding(folder, vector) == files_holding(folder, "snores") == []
             add_chat(memory, "Cy", [f"Cy: line {number}" for number in range(1200)])
             soon(lambda: memory.unindexed() < 1200)
@@ -157,6 +160,30 @@ def test_forgetting_beside_another_process_and_then_killing_it_mid_index(open_me
             serving.kill()
     memory.index_pending()
     assert len(everything(memory)) == memory._index._collection.count() == 1202
+
+
+SEARCHING = """
+import os, pathlib, sys
+from memory import Memory
+from tests.fakes.history import WordEncoders
+memory = Memory(pathlib.Path(sys.argv[1]), WordEncoders())
+memory.index_pending()
+print(len(memory._index.nearest(memory.embed(["line"])[0], 3)), flush=True)
+if sys.argv[2] == "killed":
+    os._exit(0)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc can mark the memory that it hands out.")
+@pytest.mark.parametrize("items", [3, 1100])
+def test_no_leftover_memory_of_the_process_stays_in_chromas_files(open_memory, tmp_path, items):
+    folder = tmp_path / "persona"
+    add_chat(open_memory(), "Bo", [f"Bo: line {number}" for number in range(items)])
+    marking = {**os.environ, "MALLOC_PERTURB_": str(0xFF ^ 0xA5)}
+    for ending in ["closed", "killed"]:
+        command = [sys.executable, "-c", SEARCHING, folder, ending]
+        assert subprocess.check_output(command, cwd=Path(__file__).parents[2], env=marking, text=True) == "3\n"
+        assert files_holding(folder / "chroma", b"\xa5" * 16) == []
 
 
 IMPORTING = """

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from persona.preprocess import Senses, spoken
 from persona.prompt import Briefing, Embed, gather
 from persona.routes import Routed, Router
 from persona.settings import Settings
+from persona.slots import Slots
 from persona.style import Styles, tone
 from persona.tools import Lookup
 from persona.turn import Reply, Step, Trace, Turn
@@ -25,6 +27,8 @@ from styler import Profile, restyle
 
 _RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
 """More recalls at once would finish no sooner, and would starve the event loop."""
+_DRAFTING = Slots(3)
+"""Keeps the line at the embedded model short, as a page's or a route's deadline runs while it stands there."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,8 @@ class Composer:
             recall = partial(gather, known, view, self.embed, profile, self.model, self.settings)
             briefing = await asyncio.get_running_loop().run_in_executor(_RECALLING, recall)
         with trace.timing("model"):
-            text = await draft(briefing, profile, self.model, self.rng, trace)
+            async with _DRAFTING.one() if self.model.embedded else nullcontext():
+                text = await draft(briefing, profile, self.model, self.rng, trace)
         with trace.timing("style"):
             bubbles = self._styled(text, turn, profile, trace)
         sources = sorted({item.ref for item in briefing.shown() if item.ref})

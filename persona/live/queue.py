@@ -16,6 +16,7 @@ LONGEST_BURST = 10
 MOST_STALE = 2
 HOPELESSLY_STALE = 6
 MODEL_ATTEMPTS = 3
+COMPOSED_AT_ONCE = 32
 
 
 @dataclass
@@ -27,8 +28,7 @@ class Queue:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._lines: dict[int, _Line] = {}
-        # The embedded model answers one at a time, and a turn's deadline runs while it stands in line there.
-        self._composing = asyncio.Semaphore(3 if desk.persona.model.embedded else 32)
+        self._composing = asyncio.Semaphore(COMPOSED_AT_ONCE)
 
     def stir(self, chat_id: int) -> None:
         """A message has arrived."""

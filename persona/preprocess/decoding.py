@@ -1,25 +1,23 @@
 """Hands a file to a decoder in a process of its own."""
 
-import asyncio
 import json
 import sys
 from typing import Any, Literal
-from weakref import WeakKeyDictionary
 
 from persona.preprocess import decoders
 from persona.preprocess.notes import Unreadable
 from persona.programs import run_program
+from persona.slots import Slots
 
-AT_ONCE = 3
 OUTPUT_BYTES = 40_000_000
 
-_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_DECODING = Slots(3)
 
 
 async def decode(
     decoder: Literal["picture", "sound", "pdf", "html", "text"], data: bytes, *options: str
 ) -> dict[str, Any]:
-    async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE)):
+    async with _DECODING.one():
         finished = await run_program([sys.executable, "-P", decoders.__file__, decoder, *options], data, OUTPUT_BYTES)
     if finished.status != 0:
         raise Unreadable("decoding it took too much time or memory")

@@ -3,9 +3,12 @@ import json
 
 from discord import MessageFlags
 
+from persona.preprocess.fetching import Fetcher
+from persona.preprocess.notes import Unreadable
 from persona.turn import Reply, Trace
 from styler import Profile
-from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, gated, only, until
+from tests.fakes.platform import User
+from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, WORDS, gated, only, until, wordy
 
 
 def answer_with(stage, *answers, **options):
@@ -86,6 +89,31 @@ async def test_a_slow_conversation_holds_up_no_other(stage):
     assert await stage.ask(BEN, "quick") == "to Ben"
     release.set()
     assert (await stage.next(ANA)).text == "to Ana"
+
+
+@only("telegram")
+async def test_slow_links_do_not_keep_the_embedded_model_from_others(stage, monkeypatch):
+    linking = [User(20 + number, f"Friend {number}") for number in range(5)]
+    fetching, release = [], asyncio.Event()
+
+    async def get(_, url):
+        fetching.append(url)
+        await release.wait()
+        raise Unreadable("it is gone")
+
+    monkeypatch.setattr(Fetcher, "get", get)
+    model = wordy()
+    model.embedded = True
+    await stage.start(model, allowed=[BEN, *linking], perceive_seconds=600)
+    for friend in linking:
+        stage.fake.say(friend, "https://slow.example/page")
+    try:
+        await until(lambda: len(fetching) == len(linking))
+        assert await stage.ask(BEN, "good morning") in WORDS
+    finally:
+        release.set()
+    for friend in linking:
+        assert (await stage.next(friend)).text
 
 
 async def test_quotes_stickers_and_forwards_reach_the_turn(stage):

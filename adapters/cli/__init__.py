@@ -1,6 +1,7 @@
 """The `persona` command. Each module beside this one holds a group of commands."""
 
 import errno
+import io
 import sqlite3
 import sys
 
@@ -23,6 +24,8 @@ for group in (chat, importing, recall, style, fidelity, facts, setup, serve, peo
 
 def main() -> None:
     """Run the command, and turn each failure that the user can put right into one sentence."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (PersonaError, OSError, sqlite3.Error) as error:

@@ -161,6 +161,12 @@ def test_piped_bytes_that_are_no_text_are_still_answered(export):
     assert "nice one" in json.loads(result.stdout)["bubbles"][0].lower()
 
 
+def test_what_the_output_cannot_encode_is_shown_escaped(export):
+    export.write_text(EXPORT.replace("biscuit", "biscuit 🐈"), encoding="utf-8")
+    assert persona("import", export, "--no-index").returncode == 0
+    assert r"biscuit \U0001f408" in persona("messages", PYTHONIOENCODING="cp1252").stdout
+
+
 @pytest.mark.parametrize("path", ["~nobody-here/photo.png", "x" * 5000])
 async def test_a_path_that_cannot_be_a_file_does_not_end_the_chat(path):
     with Persona.open(model=ScriptedModel("hm")) as opened, pytest.raises(PersonaError, match="check"):

@@ -86,6 +86,11 @@ class Memory:
         return name
 
     @property
+    def is_english(self) -> bool:
+        """The history is mostly in English, which decides the embedder."""
+        return self._vectors.english
+
+    @property
     def embedder_name(self) -> str:
         """Changes when the history's language or a setting does: vectors from before are then of no use."""
         return self._vectors.embedder.name

@@ -7,10 +7,9 @@ from pathlib import Path
 from memory import Memory
 from persona.language import language_of
 from persona.models.embedding import CrossEncoder, SentenceEmbedder
+from persona.models.pinned import EMBEDDER, MULTILINGUAL_EMBEDDER
 from persona.settings import Settings
 
-ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_SHARE = 0.7
 
 # Every persona in a process shares one copy of each model.
@@ -27,7 +26,7 @@ class LocalEncoders:
         return languages.count("en") >= ENGLISH_SHARE * len(languages)
 
     def embedder(self, english: bool) -> SentenceEmbedder:
-        return _embedder(self._settings.embedder or (ENGLISH_EMBEDDER if english else MULTILINGUAL_EMBEDDER))
+        return _embedder(self._settings.embedder or (EMBEDDER if english else MULTILINGUAL_EMBEDDER))
 
     def reranker(self, english: bool) -> CrossEncoder | None:
         return _reranker(self._settings.reranker) if english and self._settings.reranker != "none" else None

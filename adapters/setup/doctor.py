@@ -27,7 +27,7 @@ def examine(talk: Talk, model_spec: str | None, *, demo: bool) -> None:
 
 def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bool) -> None:
     # Imported only now, so that a broken installation is reported first.
-    from adapters.setup import bots, lookups, model, store, tone
+    from adapters.setup import bots, lookups, model, other_models, store, tone
     from persona import Persona
     from persona.remembering import open_memory
     from persona.routes import Router
@@ -62,6 +62,8 @@ def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bo
             except PersonaError as error:
                 talk.report(Finding("problem", "Routes", str(error)))
         talk.report(model.check(settings, talk))
+        english = not memory or not passed([stored]) or memory.is_english
+        talk.report(*other_models.check(settings, talk, english=english))
         talk.report(lookups.check(settings, talk))
         for platform in bots.PLATFORMS:
             talk.report(*bots.check(platform, settings, memory if passed([stored]) else None, talk))

@@ -1,13 +1,16 @@
 """The language models, behind the protocols in `protocols`."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from persona.errors import PersonaError
 from persona.models.protocols import Model
-from persona.settings import Settings
+
+if TYPE_CHECKING:  # The settings take their defaults from this package.
+    from persona.settings import Settings
 
 
-def open_model(settings: Settings, notify: Callable[[str], None] = lambda _: None) -> Model:
+def open_model(settings: "Settings", notify: Callable[[str], None] = lambda _: None) -> Model:
     """The model that `settings.model` names. Nothing is loaded or contacted until it is used."""
     provider, _, name = settings.model.partition(":")
     if provider == "local":

@@ -1,42 +1,143 @@
 """Gets a model's files from Hugging Face, once."""
 
 import errno
+import hashlib
 import json
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from persona.errors import ModelError
+from persona.models.pinned import REVISIONS
 
 TRANSFORMERS_FILES = ("*.json", "*.jinja", "*.safetensors", "merges.txt", "vocab.txt", "*.model")
+UNUSED_FILES = ("runs/*", "onnx/*.json", "original/*")
+LARGE_BYTES = 50_000_000
+
+
+def cache_folder() -> Path:
+    """Where Persona keeps what it makes of downloaded models, inside Hugging Face's own folder."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HOME, "persona")
 
 
 def download(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
-    """The folder that holds a model's `files` (glob patterns). `name` is a Hugging Face name or a folder.
+    """The folder that holds a model's `files` (glob patterns). `name` is a folder, or `REPOSITORY[@REVISION]`.
 
     Once a download is complete, the network is not asked again.
     """
-    if (folder := Path(name).expanduser()).is_dir():
+    if folder := downloaded(name, files):
         return folder
 
-    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub import snapshot_download
 
-    # The hub's cache cannot tell an interrupted snapshot from a whole one, so a note marks the whole ones.
-    note = Path(constants.HF_HOME, "persona", re.sub(r"\W", "-", " ".join([name, *files]))[:200])
+    size = sum(list_files(name, files).values())
+    repository, revision = _pinned(name)
+    with _explaining(name):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        if size > (free := shutil.disk_usage(cache_folder()).free):
+            raise ModelError(
+                f"{name} needs {in_units(size)}, and the disk of {cache_folder().parent} has {in_units(free)} left: "
+                "free some space, or point HF_HOME at another disk."
+            )
+        if size >= LARGE_BYTES:  # On standard error, where the hub then draws its progress bar.
+            print(f"Downloading {repository} ({in_units(size)}), once.", file=sys.stderr, flush=True)
+        folder = Path(
+            snapshot_download(
+                repository, revision=revision, allow_patterns=list(files), ignore_patterns=list(UNUSED_FILES)
+            )
+        )
+        _receipt(name, files).write_text(json.dumps([str(path) for path in (folder, *folder.rglob("*"))]))
+    return folder
+
+
+def downloaded(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path | None:
+    """The model's folder, if all of it is on this computer."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
     with suppress(OSError, ValueError):
-        paths = [Path(path) for path in json.loads(note.read_bytes())]
+        paths = [Path(path) for path in json.loads(_receipt(name, files).read_bytes())]
         if all(path.exists() for path in paths):
             return paths[0]
+    return None
+
+
+def list_files(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> dict[str, int]:
+    """The size in bytes of each of the repository's files that match. It asks the hub."""
+    from huggingface_hub import HfApi, RepoFile
+
+    repository, revision = _pinned(name)
+    with _explaining(name):
+        return {
+            file.path: file.size
+            for file in HfApi().list_repo_tree(repository, revision=revision, recursive=True)
+            if isinstance(file, RepoFile) and _matches(file.path, files) and not _matches(file.path, UNUSED_FILES)
+        }
+
+
+def in_units(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(path, pattern) for pattern in patterns)
+
+
+def _pinned(name: str) -> tuple[str, str]:
+    repository, _, revision = name.partition("@")
+    return repository, revision or REVISIONS.get(repository, "main")
+
+
+def _receipt(name: str, files: Sequence[str]) -> Path:
+    """Lists a whole download's files, so that it is found again without the network."""
+    return cache_folder() / f"{hashlib.sha256(repr((_pinned(name), list(files))).encode()).hexdigest()[:24]}.json"
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
     try:
-        folder = Path(snapshot_download(name, allow_patterns=list(files), ignore_patterns=["runs/*"]))
+        yield
+    except ModelError:
+        raise
     except Exception as error:  # The hub raises its own errors, its HTTP library's and the system's.
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            raise ModelError(f"The disk is too full to download {name}: free some space.") from error
-        raise ModelError(
-            f"The model {name} could not be downloaded from Hugging Face ({type(error).__name__}): "
-            "check its name and your connection, then try again."
-        ) from error
-    note.parent.mkdir(parents=True, exist_ok=True)
-    note.write_text(json.dumps([str(path) for path in (folder, *folder.rglob("*"))]))
-    return folder
+        raise ModelError(f"{name} could not be downloaded, since {_cause(error, _pinned(name)[1])}.") from error
+
+
+def _cause(error: BaseException, revision: str) -> str:
+    """What went wrong, and the remedy."""
+    import httpx2
+    from huggingface_hub import constants, errors
+
+    while isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:  # It wraps the real failure.
+        error = error.__cause__
+    hub, detail = constants.ENDPOINT, str(error).strip().partition("\n")[0][:120]
+    match error:
+        case errors.HFValidationError():
+            return "it is neither a file or folder here nor a name on Hugging Face: correct the name"
+        case errors.OfflineModeIsEnabled():
+            return "HF_HUB_OFFLINE is set: unset it for one run"
+        case errors.GatedRepoError():
+            return f"its publisher asks for consent: accept its terms at {hub}, and set HF_TOKEN"
+        case errors.RevisionNotFoundError():
+            return f"{hub} does not have its revision {revision[:12]}: name another as NAME@REVISION"
+        case errors.RepositoryNotFoundError():
+            return f"{hub} has no public model of that name: correct the name, or set HF_TOKEN for a private one"
+        case errors.HfHubHTTPError() if error.response.status_code == 429:
+            return f"{hub} is limiting your requests: wait a few minutes, or set HF_TOKEN"
+        case errors.HfHubHTTPError() if error.response.status_code >= 500:
+            return f"{hub} is failing (HTTP {error.response.status_code}): try again later"
+        case errors.HfHubHTTPError():
+            return f"{hub} does not serve it (HTTP {error.response.status_code}): check the name, or choose another"
+        case httpx2.TransportError() if "CERTIFICATE" in detail:
+            return f"the certificate of {hub} is not trusted: point SSL_CERT_FILE at your network's certificates"
+        case httpx2.TransportError():
+            return f"{hub} cannot be reached ({detail or type(error).__name__}): check your connection and proxy"
+        case OSError(errno=errno.ENOSPC):
+            return "the disk is full: free some space, or point HF_HOME at another disk"
+        case PermissionError() | OSError(errno=errno.EROFS):
+            return f"{constants.HF_HOME} cannot be written to: make it yours, or point HF_HOME at another folder"
+    return f"the download failed ({type(error).__name__}: {detail}): try again"

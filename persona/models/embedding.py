@@ -17,6 +17,7 @@ from persona.errors import ModelError
 from persona.models.converting import converted
 from persona.models.download import download
 
+BERT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MOST_TOKENS = 128
 WORKERS = min(4, os.cpu_count() or 1)
 BATCH_TOKENS = 256
@@ -87,7 +88,7 @@ def _load(name: str) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    folder = download(name, ["config.json", "tokenizer.json", "model.safetensors"])
+    folder = download(name, BERT_FILES)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # So it has no threads of its own, which would spin when idle.
     session = onnxruntime.InferenceSession(_converted(name, folder), options, providers=["CPUExecutionProvider"])
@@ -98,7 +99,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 def _converted(name: str, folder: Path) -> Path:
-    files = [folder / file for file in ("config.json", "tokenizer.json", "model.safetensors")]
+    files = [folder / file for file in BERT_FILES]
     if not all(file.exists() for file in files) or json.loads(files[0].read_bytes()).get("model_type") != "bert":
         raise ModelError(f"{name} is not a BERT with safetensors and a tokenizer.json: choose a model that is.")
     return converted(folder, "embedding_graph") / "model.onnx"

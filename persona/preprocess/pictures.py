@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,14 +16,16 @@ from persona.resources import render
 from persona.settings import Settings
 from persona.turn import Step, Trace
 
+CAPTION_TOKENS = 40
 CAPTION_CHARACTERS = 300
 TEXT_CHARACTERS = 700
 LIKELY_LABEL = 0.15
 SURE_TEXT = 0.8
+_PREAMBLE = re.compile(r"^In this \w+,? (we can see|I can see|there is|there are) ")
 
 
 class Captioner:
-    """A transformers captioner, or an image classifier whose likeliest labels serve as the caption."""
+    """A transformers vision-language model or captioner, or an image classifier whose labels serve as the caption."""
 
     def __init__(self, name: str) -> None:
         folder = weights(name)
@@ -31,14 +34,22 @@ class Captioner:
             from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
             transformers.utils.logging.disable_progress_bar()
-            self._processor = AutoImageProcessor.from_pretrained(folder)
-            architectures = transformers.AutoConfig.from_pretrained(folder).architectures or []
-            if any("ForImageClassification" in architecture for architecture in architectures):
-                self._tokenizer = None
+            config = transformers.AutoConfig.from_pretrained(folder)
+            self._classifies = any("ForImageClassification" in name for name in config.architectures or [])
+            self._prompt: dict[str, str] = {}
+            if self._classifies:
                 self._model = transformers.AutoModelForImageClassification.from_pretrained(folder)
             else:
                 self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-                self._model = transformers.AutoModelForImageTextToText.from_pretrained(folder)
+                self._model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype="float32")
+            if any(folder.glob("chat_template.*")):
+                # Cut into tiles, a picture would take seventeen times as long, and its text is read apart anyway.
+                self._processor = transformers.AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+                asked = [{"type": "image"}, {"type": "text", "text": render("prompts/caption_short.md")}]
+                chat = [{"role": "user", "content": asked}]
+                self._prompt["text"] = self._processor.apply_chat_template(chat, add_generation_prompt=True)
+            else:
+                self._processor = AutoImageProcessor.from_pretrained(folder)
 
     def caption(self, jpeg: bytes) -> str:
         import torch
@@ -46,12 +57,14 @@ class Captioner:
 
         # Squared here, as these models do anyway: a processor would take a side of 1 or 3 for the colour channels.
         image = Image.open(io.BytesIO(jpeg)).resize((512, 512))
-        pixels = self._processor(images=image, return_tensors="pt").pixel_values
+        inputs = self._processor(images=image, return_tensors="pt", **self._prompt)
         with torch.inference_mode():
-            if self._tokenizer is not None:
-                tokens = self._model.generate(pixel_values=pixels, max_new_tokens=30, no_repeat_ngram_size=3)
-                return str(self._tokenizer.decode(tokens[0], skip_special_tokens=True))
-            chances, labels = self._model(pixel_values=pixels).logits[0].softmax(-1).sort(descending=True)
+            if not self._classifies:
+                [tokens] = self._model.generate(**inputs, max_new_tokens=CAPTION_TOKENS, no_repeat_ngram_size=3)
+                written = tokens[inputs["input_ids"].shape[1] :] if self._prompt else tokens
+                text = self._tokenizer.decode(written, skip_special_tokens=True).strip()
+                return _PREAMBLE.sub("", text).partition(". ")[0]
+            chances, labels = self._model(**inputs).logits[0].softmax(-1).sort(descending=True)
         likely = [int(label) for chance, label in zip(chances[:3], labels, strict=False) if chance >= LIKELY_LABEL]
         return ", ".join(self._model.config.id2label[label].partition(",")[0] for label in likely)
 

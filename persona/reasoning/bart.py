@@ -28,7 +28,7 @@ class Bart:
     async def summarize(self, text: str, max_tokens: int) -> str:
         """At most `max_tokens` on a text of any length."""
         loop = asyncio.get_running_loop()
-        tokenizer, model = await loop.run_in_executor(self._thread, lambda: self._loaded)
+        tokenizer, model = await loop.run_in_executor(self._thread, self.load)
         abandoned = threading.Event()
 
         async def once(chunk: str, limit: int) -> str:
@@ -42,6 +42,10 @@ class Bart:
             return await summarize_in_parts(once, measure, text, min(max_tokens, room), room)
         finally:
             abandoned.set()
+
+    def load(self) -> tuple[Any, Any]:
+        """The tokenizer and the model. Blocks the first time."""
+        return self._loaded
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

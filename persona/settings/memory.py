@@ -4,10 +4,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from persona.models.pinned import RERANKER
+
 
 class MemorySettings(BaseModel):
     chroma_url: Annotated[str, Field(pattern=r"^https?://[^/\s]+")] | None = None
     embedder: str | None = None
     """By default, the history's language decides."""
-    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reranker: str = RERANKER
     """For an English history. `none` does without."""

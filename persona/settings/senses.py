@@ -4,11 +4,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
+from persona.models.pinned import CAPTIONER, TRANSCRIBER
+
 
 class SenseSettings(BaseModel):
-    captioner: str = "Salesforce/blip-image-captioning-base"
+    captioner: str = CAPTIONER
     vision: bool = False
-    transcriber: str = "openai/whisper-base"
+    transcriber: str = TRANSCRIBER
     perceive_seconds: PositiveFloat = 45
     links_per_message: NonNegativeInt = 3
     web_lookups: bool = False

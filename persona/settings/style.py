@@ -2,7 +2,9 @@
 
 from pydantic import BaseModel
 
+from persona.models.pinned import TONE_MODEL
+
 
 class StyleSettings(BaseModel):
     measure_tone: bool = True
-    tone_model: str = "facebook/bart-large-mnli"
+    tone_model: str = TONE_MODEL

@@ -23,8 +23,9 @@ import numpy as np
 from memory import Audience, Memory
 from memory.vectors import unpack
 from persona.models.download import download
+from persona.models.pinned import EMBEDDER
 from persona.recall import recall_for
-from persona.remembering import ENGLISH_EMBEDDER, LocalEncoders, open_memory
+from persona.remembering import LocalEncoders, open_memory
 from persona.settings import Settings
 from persona.turn import Turn
 from tests.benchmarks.recall import read_lines, store
@@ -34,7 +35,7 @@ QUERIES = 100
 
 
 class MadeUpVectors(LocalEncoders):
-    name = ENGLISH_EMBEDDER
+    name = EMBEDDER
     rng = np.random.default_rng(0)
     # Like real ones they have few true dimensions. Pure noise would be Chroma's worst case.
     basis = rng.normal(size=(24, 384))

@@ -8,8 +8,9 @@ import pytest
 from memory import Audience, Exchange, Item
 from persona.errors import ModelError
 from persona.models.embedding import SentenceEmbedder
+from persona.models.pinned import EMBEDDER, MULTILINGUAL_EMBEDDER
 from persona.recall import raised, recall_for, resolved
-from persona.remembering import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, open_memory
+from persona.remembering import open_memory
 from persona.settings import Settings
 from persona.turn import Turn
 from tests.fakes.history import add_chat, add_exchange, texts
@@ -99,7 +100,7 @@ def test_a_history_that_turns_out_not_to_be_english_gets_the_multilingual_embedd
     with closing(open_memory(tmp_path, Settings(), pytest.fail)) as memory:
         add_chat(memory, "Bo", ["Ada: hi"])
         memory.index_pending()
-        assert memory.embedder_name == ENGLISH_EMBEDDER
+        assert memory.embedder_name == EMBEDDER
         lines = ["Mein Welpe hat schon wieder das Sofa zerbissen", "Der Zug hatte heute zwei Stunden Verspätung"]
         add_chat(memory, "Jan", [f"Ada: {line}" for line in lines], step=86_400)
         assert texts(memory.view(Audience.owner()).recall("Bahn unpünktlich", 1)) == [lines[1]]
@@ -119,7 +120,7 @@ def test_the_8_bit_embedder_agrees_with_the_published_model():
         Tokenizer.from_file(str(folder / "tokenizer.json")),
     )
     tokenizer.no_padding()
-    for text, ours in zip(HISTORY, SentenceEmbedder(ENGLISH_EMBEDDER).embed(HISTORY), strict=True):
+    for text, ours in zip(HISTORY, SentenceEmbedder(EMBEDDER).embed(HISTORY), strict=True):
         ids = np.array([tokenizer.encode(text).ids])
         theirs = session.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})[0][
             0

@@ -1,5 +1,6 @@
 import json
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -37,6 +38,8 @@ class Services:
         monkeypatch.setenv("PERSONA_OLLAMA_URL", self.model.url)
         monkeypatch.setenv("PERSONA_TELEGRAM_API_URL", self.telegram.url)
         monkeypatch.setenv("PERSONA_TAVILY_API_URL", self.tavily.url)
+        monkeypatch.setattr("adapters.setup.other_models.downloaded", lambda name, files: Path(name).is_dir())
+        monkeypatch.setattr("adapters.setup.other_models.list_files", lambda name, files: {"weights": 90_000_000})
         monkeypatch.setattr("persona.tools.search.duckduckgo", self._no_results)
         monkeypatch.setattr("persona.style.diction.measure", self._tone)
 

@@ -30,8 +30,18 @@ def test_a_healthy_persona(run, services, configure, history):
     result = run("doctor")
     assert problems(result) == ""
     fine = re.findall(r"^ok +(\S+)", result.output, re.MULTILINE)
-    assert fine == ["Installation", "Folder", "Store", "Index", "Model", "Look-ups", "Telegram", "Discord"]
+    models = ["Model", "Embedder", "Reranker", "Captioner", "Transcriber", "Tone"]
+    assert fine == ["Installation", "Folder", "Store", "Index", *models, "Look-ups", "Telegram", "Discord"]
     assert "anchovies" not in services.model.shown
+
+
+def test_each_model_that_is_switched_on_is_checked(run, configure, tmp_path):
+    (empty := tmp_path / "empty").mkdir()
+    configure(f'model = "ollama:test"\ncaptioner = "none"\nmeasure_tone = false\nreranker = "{empty.as_posix()}"')
+    result = run("doctor")
+    assert "is not a BERT" in problems(result)
+    assert "whisper-base is downloaded when it is first needed (90 MB)" in result.output
+    assert "Captioner" not in result.output and "Tone model" not in result.output
 
 
 def test_it_makes_no_persona_where_there_is_none(run, tmp_path, monkeypatch):

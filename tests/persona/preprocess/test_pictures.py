@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from persona.models.pinned import CAPTIONER
 from persona.models.protocols import Completion
 from persona.preprocess import decoders, pictures
 from persona.preprocess.decoding import decode
@@ -161,3 +162,11 @@ async def test_a_classifier_s_labels_caption_a_real_photo(perceiver):
     perceive = perceiver(captioner="google/vit-base-patch16-224", perceive_seconds=600)
     [note] = await perceive("", photo)
     assert note.startswith("[photo: palace") and "text" not in note
+
+
+async def test_the_default_captioner_describes_a_real_photo(perceiver):
+    from sklearn.datasets import load_sample_image
+
+    photo = saved(Image.fromarray(load_sample_image("flower.jpg")), "JPEG")
+    [note] = await perceiver(captioner=CAPTIONER, perceive_seconds=600)("", photo)
+    assert note.startswith("[photo: a ") and "flower" in note

@@ -33,8 +33,10 @@ _CALENDAR = [
 _RELATIVE = re.compile(
     rf"\b(?:today|tonight|this (?:morning|afternoon|evening)|(?P<yesterday>yesterday|last night)"
     rf"|(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})|(?P<which>last|this) (?P<span>weekend|week|month|year)"
-    rf"|(?P<count>\d\d?|{'|'.join(_COUNTS)}) (?:of )?(?P<unit>{'|'.join(_UNITS)})s? ago)\b"
+    rf"|(?P<count>\d\d?|{'|'.join(_COUNTS)}) (?:of )?(?P<unit>{'|'.join(_UNITS)})s? ago)\b",
+    re.I,
 )
+_AHEAD = re.compile(rf"\b(?:tomorrow|next (?P<span>week|month|year)|next (?P<weekday>{'|'.join(_WEEKDAYS)}))\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,36 @@ def period_in(text: str, now: datetime) -> Period | None:
                 return None
             return Period(start, end, found[0])
     return None
+
+
+def dated_phrases(text: str, written: datetime) -> str:
+    """`text` with the date that each "yesterday" or "next month" meant when it was `written`, in brackets."""
+
+    def dated(found: re.Match[str]) -> str:
+        if found[0].lower().startswith("on "):  # "On Friday" may be past or coming.
+            return found[0]
+        parts = {name: word and word.lower() for name, word in found.groupdict().items()}
+        first, end = _ahead(parts, written.date()) if found.re is _AHEAD else _relative(parts, written.date())
+        days = (end - first).days
+        if days > 300:
+            return f"{found[0]} ({first + timedelta(days // 2):%Y})"
+        if days > 27:
+            return f"{found[0]} ({first + timedelta(days // 2):%b %Y})"
+        year = f" {first.year}" if first.year != written.year else ""
+        return f"{found[0]} ({'around ' * (days > 1)}{first.day} {first:%b}{year})"
+
+    return _AHEAD.sub(dated, _RELATIVE.sub(dated, text))
+
+
+def _ahead(parts: dict[str, str], today: date) -> tuple[date, date]:
+    if parts["span"] == "year":
+        return _months(today.year + 1, 1, 12)
+    if parts["span"] == "month":
+        return _months(today.year, today.month + 1, 1)
+    ahead, days = (7, 7) if parts["span"] else (1, 1)
+    if parts["weekday"]:
+        ahead = (_WEEKDAYS.index(parts["weekday"]) - today.weekday() - 1) % 7 + 1
+    return today + timedelta(ahead), today + timedelta(ahead + days)
 
 
 def _calendar(parts: dict[str, str], today: date) -> tuple[date, date]:

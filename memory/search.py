@@ -68,12 +68,6 @@ class Search:
         near = [] if (vector := self._embed(text)) is None else candidates.by_meaning(vector, 2 * SEEDS)
         return near or candidates.by_words(candidates.terms(keywords.terms(text)), 2 * SEEDS)
 
-    def closeness(self, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
-        if not runs or (vector := self._embed(text[:LONGEST_QUERY])) is None:
-            return [0.0] * len(runs)
-        sums = [np.array([len(item.text) for item in run]) @ self._vectors_of(run, len(vector)) for run in runs]
-        return [float(total @ vector / max(np.linalg.norm(total), 1e-9)) for total in sums]
-
     def gather(self, view: View, query: Query, k: int) -> tuple[Pool, Sought]:
         self._index.refresh()
         candidates = Candidates(self._db, self._index, view)

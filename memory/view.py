@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, Any
 
 from memory.database import Database
@@ -13,6 +13,7 @@ from memory.values import Audience, Exchange, Hit, Item, Kind, Query
 if TYPE_CHECKING:
     from memory.search import Search
 
+LEFT_OFF_MESSAGES = 40
 SAMPLE_BUBBLES = 3
 SAMPLE_ANSWERED_WITHIN_SECONDS = 12 * 3600
 
@@ -104,6 +105,22 @@ class View:
                 window.append(Exchange([i for i in items if i.ref < number], [i for i in items if i.ref >= number]))
         return window
 
+    def left_off(self) -> list[Exchange]:
+        """The last exchanges of this audience's imported chat, oldest first. For the owner, of the latest direct one."""
+        theirs = "kind = 'direct'" if self.chats is None else f"id IN ({self._listed})"
+        last_words = f"SELECT at FROM items WHERE chat_id = chats.id AND style AND {self.visible} ORDER BY at DESC LIMIT 1"
+        chat = self._db.value(
+            f"SELECT id FROM (SELECT id, ({last_words}) AS at FROM chats WHERE NOT live AND {theirs}) "
+            "WHERE at IS NOT NULL ORDER BY at DESC LIMIT 1"
+        )
+        where = "chat_id = :chat AND items.kind = 'message'"
+        latest = list(self.select(where, {"chat": chat}, "at DESC, ref DESC", LEFT_OFF_MESSAGES))
+        exchanges: list[Exchange] = []
+        for is_own, run in groupby(reversed(latest), lambda item: item.author == "owner"):
+            heard = exchanges.pop().turn if is_own and exchanges else []
+            exchanges.append(Exchange(heard, list(run)) if is_own else Exchange(list(run), []))
+        return exchanges
+
     def writing(self, chat: int | None = None) -> Iterator[tuple[Item, bool]]:
         """Messages chat by chat and in order, each with whether it may feed the style profile."""
         for chat_id in [chat] if chat else self._db.column("SELECT id FROM chats WHERE kind != 'owner'"):
@@ -145,10 +162,6 @@ class View:
                 tokens -= cost
             hits.append(hit)
         return sorted(hits, key=lambda hit: hit.item.order) if in_order else hits
-
-    def closeness(self, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
-        """Each run's cosine to `text`, from its items' stored vectors, weighted by length. 0 where it has none."""
-        return self._search.closeness(text, runs)
 
     def samples(self, query: str, k: int = 3) -> list[Exchange]:
         """The owner's real replies to the messages most like `query`, best first."""

@@ -17,6 +17,8 @@ os.environ["ANONYMIZED_TELEMETRY"] = "False"
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+# OpenMP's threads spin while they wait for each other. Beside another busy program, long spins slow llama.cpp tenfold.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 
 def __getattr__(name: str) -> Any:

@@ -2,21 +2,31 @@
 
 import asyncio
 import os
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
 from memory import View
 from persona.card import read_card
 from persona.check import disclosure, reason_to_hold
 from persona.check.faults import trim
-from persona.drafting import draft
-from persona.models.protocols import Completion, Model
-from persona.preprocess import Senses, spoken
-from persona.prompt import Briefing, Embed, gather
+from persona.check.phrases import lines
+from persona.models.protocols import Completion, Continuer, Model
+from persona.preprocess import Senses, spoken, unseen
+from persona.preprocess.pages import LINK
+from persona.reply import answering, recalling, understanding
+from persona.reply.background import with_background
+from persona.reply.briefing import Briefing, Passage
+from persona.reply.drafting import Drafter
+from persona.reply.examples import by_example
+from persona.reply.fitting import fit
+from persona.reply.planning import plan
+from persona.reply.rendering import transcript_beginning
+from persona.reply.understanding import Needs
 from persona.routes import Routed, Router
 from persona.settings import Settings
 from persona.slots import Slots
@@ -25,10 +35,14 @@ from persona.tools import Lookup
 from persona.turn import Reply, Step, Trace, Turn
 from styler import Profile, restyle
 
+T = TypeVar("T")
+Send = Callable[[Reply], Awaitable[None]]
+"""Is given the reply as far as it has come, each time that it has gained bubbles and is not held."""
+
 _RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
-"""More recalls at once would finish no sooner, and would starve the event loop."""
-_DRAFTING = Slots(3)
-"""Keeps the line at the embedded model short, as a page's or a route's deadline runs while it stands there."""
+"""Threads for recall. Kept few, because recall is CPU-bound and would starve the event loop."""
+_DRAFTING = Slots(1)
+"""A model that keeps what it has read finishes one reply before the next, whose prompt would take its place."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +50,7 @@ class Composer:
     home: Path
     name: str
     settings: Settings
-    embed: Embed
+    embed: recalling.Embed
     model: Model
     styles: Styles
     router: Router
@@ -44,45 +58,125 @@ class Composer:
     lookup: Lookup
     rng: Random = field(default_factory=Random)
 
-    async def compose(self, turn: Turn, view: View) -> Reply:
+    async def compose(self, turn: Turn, view: View, send: Send | None = None) -> Reply:
         """Stores nothing, and reads the memory only through `view`."""
         trace = Trace()
         with trace.timing("profile"):
             profile = await asyncio.to_thread(self.styles.for_view, view)
         with trace.timing("route"):
-            asks_if_bot = await asyncio.to_thread(disclosure, turn.text, self.name)
-            routed = not asks_if_bot and await self.router.answer(turn, view, self.model, trace)
+            truth = await asyncio.to_thread(disclosure, turn.text, self.name)
+            routed = None if truth else await self.router.answer(turn, view, self.model, trace)
         if routed:
             return self._routed(routed, turn, profile, trace)
         with trace.timing("preprocess"):
             perceived = await self.senses.perceive(turn, view, self.model, trace)
         words = spoken(turn.text, perceived)
-        if truth := asks_if_bot if words == turn.text else await asyncio.to_thread(disclosure, words, self.name):
+        if words != turn.text:
+            truth = await asyncio.to_thread(disclosure, words, self.name)
+        if truth:
             trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
             return Reply([truth], trace, reason_to_hold(words, ""), perceived)
         with trace.timing("look up"):
             findings = await self.lookup.look_up(turn, self.model, trace)
         with trace.timing("recall"):
-            known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn, perceived, findings)
-            recall = partial(gather, known, view, self.embed, profile, self.model, self.settings)
-            briefing = await asyncio.get_running_loop().run_in_executor(_RECALLING, recall)
+            briefing = await _recall(lambda: self._briefing(turn, view, profile))
+            briefing = replace(briefing, perceived=perceived, findings=findings)
+            briefing = replace(briefing, plan=await asyncio.to_thread(plan, briefing, profile, self.rng))
+        async with _DRAFTING.one() if isinstance(self.model, Continuer) else nullcontext():
+            briefing, evidence, unanswered = await self._decide(briefing, view, trace)
+            shown = [*(item for passage in evidence for item in passage.items), *briefing.shown()]
+            reply = Reply([], trace, "", perceived, sorted({item.ref for item in shown if item.ref}))
+            return await self._say(reply, briefing, self._pieces(briefing, unanswered, profile, trace), profile, send)
+
+    async def read_ahead(self, turn: Turn, view: View) -> None:
+        """Let a model that keeps what it has read begin on a reply's prompts, before the turn is complete."""
+        if isinstance(self.model, Continuer) and not _DRAFTING.one().locked():
+            profile = await asyncio.to_thread(self.styles.for_view, view)
+            briefing = await _recall(lambda: fit(self._briefing(turn, view, profile), self.model))
+            await self.model.read_ahead(transcript_beginning(briefing))
+            for task in (understanding.TASK, answering.TASK):
+                await self.model.read_ahead(by_example(task))
+
+    def _briefing(self, turn: Turn, view: View, profile: Profile) -> Briefing:
+        known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn)
+        return with_background(known, view, profile, self.model.count_tokens, self.settings)
+
+    async def _decide(self, briefing: Briefing, view: View, trace: Trace) -> tuple[Briefing, list[Passage], str]:
+        """What to say: the full briefing, the evidence that was read for it, and a question that has no answer."""
+        if briefing.perceived and all(map(unseen, briefing.perceived)) and not LINK.sub("", briefing.turn.text).strip():
+            return replace(briefing, answer=self.rng.choice(lines("unseen", self.name, [briefing.said]))), [], ""
+        # What was looked up is the answer already, and a request that will be held needs no memory.
+        is_settled = briefing.findings or await asyncio.to_thread(reason_to_hold, briefing.said, "")
         with trace.timing("model"):
-            async with _DRAFTING.one() if self.model.embedded else nullcontext():
-                text = await draft(briefing, profile, self.model, self.rng, trace)
-        with trace.timing("style"):
-            bubbles = self._styled(text, turn, profile, trace)
-        sources = sorted({item.ref for item in briefing.shown() if item.ref})
-        return Reply(bubbles, trace, await asyncio.to_thread(reason_to_hold, words, text), perceived, sources)
+            question = None if is_settled else await understanding.understand(briefing, self.model, trace)
+        evidence: list[Passage] = []
+        unanswered = ""
+        if question and question.needs != Needs.CHAT:
+            with trace.timing("recall"):
+                evidence = await _recall(lambda: recalling.evidence(question, briefing, view, self.embed))
+            with trace.timing("model"):
+                answer = await answering.answer(question.text, evidence, briefing, self.model, trace)
+            is_general = question.needs == Needs.WORLD or bool(briefing.perceived)
+            unanswered = "" if answer or is_general else question.asked
+            briefing = replace(briefing, answer=answer, is_common_knowledge=is_general and not answer)
+        elif not briefing.findings:
+            with trace.timing("recall"):
+                memories = await _recall(lambda: recalling.reminders(briefing, view))
+                samples = await _recall(lambda: recalling.samples(briefing, view, self.embed))
+            briefing = replace(briefing, memories=memories, samples=samples)
+        briefing = await asyncio.to_thread(fit, briefing, self.model)
+        trace.memories += [item for passage in (*evidence, *briefing.memories) for item in passage.items]
+        trace.samples += [*briefing.samples, *briefing.earlier]
+        return briefing, evidence, unanswered
+
+    def _pieces(self, briefing: Briefing, unanswered: str, profile: Profile, trace: Trace) -> AsyncIterator[str]:
+        drafter = Drafter(briefing, profile, self.model, self.rng, trace, self.settings.draft_seconds)
+        return drafter.deflection(unanswered) if unanswered else drafter.pieces()
+
+    async def _say(
+        self, reply: Reply, briefing: Briefing, pieces: AsyncIterator[str], profile: Profile, send: Send | None
+    ) -> Reply:
+        """Style each piece and pass it on. The last planned bubble takes all the pieces that are left."""
+        trace, turn, shape = reply.trace, briefing.turn, briefing.plan
+        words = spoken(turn.text, briefing.perceived)
+        done: list[str] = []
+        waiting: list[str] = []
+
+        async def add_waiting() -> Reply:
+            text = "".join(piece + (". " if piece[-1].isalnum() else " ") for piece in waiting[:-1]) + waiting[-1]
+            with trace.timing("style"):
+                bubbles = self._styled(text, "\n".join([turn.text, *done]), profile, trace, shape.language, bool(done))
+            done.append(text)
+            waiting.clear()
+            held = await asyncio.to_thread(reason_to_hold, words, "\n".join(done))
+            return replace(reply, bubbles=[*reply.bubbles, *bubbles], held=held)
+
+        while True:
+            with trace.timing("model"):
+                piece = await anext(pieces, None)
+            if piece is None:
+                return await add_waiting() if waiting else reply
+            waiting.append(piece)
+            if len(reply.bubbles) + 1 < shape.bubbles:
+                reply = await add_waiting()
+                if send and not reply.held:
+                    await send(reply)
 
     def _routed(self, routed: Routed, turn: Turn, profile: Profile, trace: Trace) -> Reply:
         bubbles, written = [], []
         for part in routed.parts:
             if part.styled:
                 written.append(trim(Completion(part.text), [self.name], [], []).text or "...")
-            bubbles += self._styled(written[-1], turn, profile, trace) if part.styled else [part.text]
+            bubbles += self._styled(written[-1], turn.text, profile, trace) if part.styled else [part.text]
         return Reply(bubbles, trace, reason_to_hold(turn.text, "\n".join(written), pinned=not written))
 
-    def _styled(self, text: str, turn: Turn, profile: Profile, trace: Trace) -> list[str]:
-        styled = restyle(text, profile, self.rng, answering=turn.text)
+    def _styled(
+        self, text: str, after: str, profile: Profile, trace: Trace, language: str | None = None, follows: bool = False
+    ) -> list[str]:
+        styled = restyle(text, profile, self.rng, answering=after, language=language, follows=follows)
         trace.steps += [Step(f"style: {edit.stage}", f"{edit.before!r} → {edit.after!r}") for edit in styled.edits]
         return list(styled.bubbles)
+
+
+async def _recall(work: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(_RECALLING, work)

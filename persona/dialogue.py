@@ -1,13 +1,13 @@
 """A chat with the persona on this computer: what the console and `Persona.reply` share."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from memory import Account, Audience, Exchange, Said
+from memory import Account, Audience, Exchange, Said, View
 from persona.check import instead_of_held, introduction
 from persona.errors import PersonaError
 from persona.live.conversation import Conversation
@@ -15,6 +15,9 @@ from persona.turn import Attachment, Reply, Step, Turn, unstored
 
 if TYPE_CHECKING:
     from persona.persona import Persona
+
+Show = Callable[[str], None]
+"""Is given a reply's first bubbles, each as soon as it is checked."""
 
 
 class OwnDialogue:
@@ -25,15 +28,23 @@ class OwnDialogue:
         chat = persona.memory.people.open_chat("console", "console", "Console", "owner", live=True)
         self._conversation = Conversation(persona.memory, persona.settings, chat)
 
-    async def say(self, text: str, attachments: Sequence[Attachment] = ()) -> Reply:
-        view, window = await asyncio.to_thread(lambda: (self._conversation.view(), self._conversation.window()))
+    async def say(self, text: str, attachments: Sequence[Attachment] = (), show: Show | None = None) -> Reply:
+        view, window = await asyncio.to_thread(self._view_and_window)
         turn = _turn(text, self._persona.name, window, attachments)
-        reply = _released(await self._persona.compose(turn, view), turn, self._persona.name)
+        reply = await _answer(self._persona, turn, view, show)
         await asyncio.to_thread(self._remember, turn, reply)
         return reply
 
+    async def read_ahead(self) -> None:
+        """For while the next message is being typed."""
+        view, window = await asyncio.to_thread(self._view_and_window)
+        await self._persona.read_ahead(Turn("", self._persona.name, datetime.now(), window), view)
+
     def clear(self) -> None:
         self._conversation.clear()
+
+    def _view_and_window(self) -> tuple[View, list[Exchange]]:
+        return self._conversation.view(), self._conversation.window()
 
     def _remember(self, turn: Turn, reply: Reply) -> None:
         text = "\n".join(filter(None, [turn.text, *reply.perceived]))
@@ -57,19 +68,26 @@ class Preview:
         """What this contact would be told before the first reply."""
         return introduction(self._persona.name, [])
 
-    async def say(self, text: str, attachments: Sequence[Attachment] = ()) -> Reply:
-        view = await asyncio.to_thread(self._persona.memory.view, Audience.contact(self.contact.id))
+    async def say(self, text: str, attachments: Sequence[Attachment] = (), show: Show | None = None) -> Reply:
         turn = _turn(text, self.contact.name, tuple(self._window), attachments)
-        reply = _released(await self._persona.compose(turn, view), turn, self._persona.name)
+        reply = await _answer(self._persona, turn, await self._view(), show)
 
         heard = [unstored(turn.sender, "contact", part, turn.time) for part in (turn.text, *reply.perceived) if part]
         sent = [unstored(self._persona.name, "bot", bubble, turn.time) for bubble in reply.bubbles]
         self._window.append(Exchange(heard, sent))
-        del self._window[: max(0, len(self._window) - self._persona.settings.window_exchanges)]
+        del self._window[: max(0, len(self._window) - self._persona.settings.exchanges_at_hand)]
         return reply
+
+    async def read_ahead(self) -> None:
+        """For while the next message is being typed."""
+        turn = Turn("", self.contact.name, datetime.now(), tuple(self._window))
+        await self._persona.read_ahead(turn, await self._view())
 
     def clear(self) -> None:
         self._window.clear()
+
+    async def _view(self) -> View:
+        return await asyncio.to_thread(self._persona.memory.view, Audience.contact(self.contact.id))
 
 
 Dialogue = OwnDialogue | Preview
@@ -82,9 +100,18 @@ def _turn(text: str, sender: str, window: Sequence[Exchange], attachments: Seque
     return Turn(text.encode(errors="replace").decode(), sender, datetime.now(), window, attachments=attachments)
 
 
-def _released(reply: Reply, turn: Turn, name: str) -> Reply:
+async def _answer(persona: "Persona", turn: Turn, view: View, show: Show | None) -> Reply:
     """Here nobody stands by to approve a held reply, so a line that promises nothing takes its place."""
+    shown: list[str] = []
+
+    async def send(so_far: Reply) -> None:
+        if show:
+            for bubble in so_far.bubbles[len(shown) :]:
+                shown.append(bubble)
+                show(bubble)
+
+    reply = await persona.compose(turn, view, send)
     if not reply.held:
         return reply
     reply.trace.steps.append(Step("held", f"{reply.held}: a bot would ask the owner before sending {reply.text!r}"))
-    return replace(reply, bubbles=[instead_of_held(reply.held, turn.text, name)])
+    return replace(reply, bubbles=[*shown, instead_of_held(reply.held, turn.text, persona.name)])

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Self
 
 from memory import Audience, View
 from persona.card import card_path, write_card
-from persona.compose import Composer
+from persona.check.grounding import stemmer
+from persona.compose import Composer, Send
 from persona.dialogue import Dialogue, OwnDialogue, Preview
 from persona.errors import PersonaError
 from persona.home import copy_from_demo, locate, make_private
@@ -18,7 +20,6 @@ from persona.importing.importer import Paths, Progress
 from persona.importing.owner import Ask
 from persona.importing.values import DateOrder
 from persona.models import open_model
-from persona.models.local import LocalModel
 from persona.models.protocols import Model
 from persona.preprocess import Senses
 from persona.remembering import open_memory
@@ -119,9 +120,17 @@ class Persona:
             self._dialogues[as_contact] = OwnDialogue(self) if as_contact is None else Preview(self, as_contact)
         return self._dialogues[as_contact]
 
-    async def compose(self, turn: Turn, view: View) -> Reply:
+    async def compose(self, turn: Turn, view: View, send: Send | None = None) -> Reply:
         """The reply to a turn, from what `view` may show. Nothing is stored."""
-        parts = Composer(
+        return await self._composer().compose(turn, view, send)
+
+    async def read_ahead(self, turn: Turn, view: View) -> None:
+        """Have the model begin on a turn that is still being typed. If it cannot, the reply will say why."""
+        with suppress(PersonaError):
+            await self._composer().read_ahead(turn, view)
+
+    def _composer(self) -> Composer:
+        return Composer(
             self.home,
             self.name,
             self.settings,
@@ -132,13 +141,11 @@ class Persona:
             self._senses,
             self.lookup,
         )
-        return await parts.compose(turn, view)
 
     def warm(self) -> None:
-        """Download and load the embedded model, if that is the one in use, so that no reply has to. Blocks."""
+        """Download and load the model, and import what is slow to, so that no reply has to. Blocks."""
         self.model.count_tokens("")
-        if isinstance(self.model, LocalModel):
-            self.model.load_reader()
+        stemmer()
 
     def close(self) -> None:
         self.memory.close()

@@ -34,13 +34,7 @@ def recall_for(turn: Turn, view: View, *, count: int = MOST_MEMORIES, least: flo
     text = resolved(turn)
     if not _telling(_PLEASANTRY.sub("", text)):
         return []
-    query = Query(
-        text,
-        asker=None if view.is_owner else turn.sender,
-        now=turn.time,
-        without={item.ref for item in _conversation(turn)},
-        just_said={turn.text, *turn.text.split("\n")},
-    )
+    query = replace(query_for(turn, view), text=text)
     direct = [hit for hit in view.recall(query, count) if hit.relevance >= least]
     background = [
         replace(hit, relevance=BACKGROUND_RELEVANCE)
@@ -52,6 +46,16 @@ def recall_for(turn: Turn, view: View, *, count: int = MOST_MEMORIES, least: flo
     for hit in (*direct[: count // 2], *background, *direct[count // 2 :]):
         found.setdefault(hit.item.ref, next((same for same in direct if same.item == hit.item), hit))
     return list(found.values())[:count]
+
+
+def query_for(turn: Turn, view: View) -> Query:
+    return Query(
+        turn.text,
+        asker=None if view.is_owner else turn.sender,
+        now=turn.time,
+        without={item.ref for item in _conversation(turn)},
+        just_said={turn.text, *turn.text.split("\n")},
+    )
 
 
 def resolved(turn: Turn) -> str:

@@ -59,7 +59,7 @@ class Trace:
     def timing(self, step: str) -> Iterator[None]:
         started = perf_counter()
         yield
-        self.seconds[step] = perf_counter() - started
+        self.seconds[step] = self.seconds.get(step, 0) + perf_counter() - started
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from styler import pace, register
 from styler.habits import HABITS
+from styler.habits.endings import has_question
 from styler.pace import Sent
 from styler.profile import Counts, Profile
 from styler.reading import read
@@ -32,6 +33,7 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
     seen: defaultdict[Seen, float] = defaultdict(float)
     weights: dict[int, float] = {}
     sizes: dict[int, int] = {}
+    asking: set[int] = set()
     has_turns = pace.has_turns(sent)
     for index in reversed(own):
         message = read(sent[index].text, english=english)
@@ -40,11 +42,13 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
             age = newest - (sent[index].time or newest)
             weight = fade(age) / (1 + len(sizes) / HALF_WEIGHT_MESSAGES) if recent_first else 1
             weights[index], sizes[index] = weight, message.size
+            if has_question(message):
+                asking.add(index)
             seen["english", yes(message.english)] += weight * bool(message.size)
             for observe in _OBSERVERS:
                 for observation in observe(message):
                     seen[observation] += weight
-    for index, observation in pace.measure(sent, sizes):
+    for index, observation in pace.measure(sent, sizes, asking):
         seen[observation] += weights[index]
     counts: Tally = {}
     for (context, outcome), weight in seen.items():

@@ -1,19 +1,20 @@
 """What only the order and the times of messages show: bursts, and the pace of replies."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from styler.text import Seen
+from styler.text import Seen, yes
 
 BURST_GAP = 180
 LONGEST_BURST = 10
+PROMPT_CHARACTERS = (25, 80, 250)
 REPLY_SECONDS = (10, 30, 60, 300, 900, 3600, 14_400, 86_400)
 
 
 @dataclass(frozen=True, slots=True)
 class Sent:
-    """One message of a chat. The text of other people's is never read."""
+    """One message of a chat. Of other people's, only the length counts, and whether it asks."""
 
     text: str
     mine: bool = True
@@ -21,8 +22,16 @@ class Sent:
     """In seconds since 1970."""
 
 
-def measure(chat: Sequence[Sent], sizes: dict[int, int]) -> Iterator[tuple[int, Seen]]:
-    """Observations, each with the index of its message. `sizes` has the words of each message that counts."""
+def prompting(text: str) -> str:
+    """The context in which a reply to `text` is counted: a long question gets another reply than an "ok"."""
+    return f"{bisect_left(PROMPT_CHARACTERS, len(text))}/{'asked' if '?' in text else 'told'}"
+
+
+def measure(chat: Sequence[Sent], sizes: dict[int, int], asking: Collection[int]) -> Iterator[tuple[int, Seen]]:
+    """Observations, each with the index of its message.
+
+    `sizes` has the words of each message that counts, and `asking` those of them that hold a question.
+    """
     count = words = 0
     for index, size in sorted(sizes.items()) if has_turns(chat) else ():
         sent, gap = chat[index], _gap(chat, index)
@@ -34,9 +43,12 @@ def measure(chat: Sequence[Sent], sizes: dict[int, int]) -> Iterator[tuple[int, 
             yield index, ("pace.typing", str(min(20, max(1, round(len(sent.text) / gap)))))
         count, words = count + 1, words + size
         if index + 1 not in sizes or not follows(chat, index + 1):
-            yield index, ("burst", str(min(count, LONGEST_BURST)))
+            first = index - count + 1
+            after = f"/{prompting(chat[first - 1].text)}" if first and not chat[first - 1].mine else ""
+            yield index, (f"burst{after}", str(min(count, LONGEST_BURST)))
+            yield index, (f"asks.reply{after}", yes(any(at in asking for at in range(first, index + 1))))
             if words:
-                yield index, ("words.reply", str(words if words < 30 else min(300, round(words, -1))))
+                yield index, (f"words.reply{after}", str(words if words < 30 else min(300, round(words, -1))))
             count = words = 0
 
 

@@ -29,12 +29,19 @@ class Styled:
     edits: Sequence[Edit]
 
 
-def restyle(text: str, profile: Profile, rng: Random, *, answering: str = "") -> Styled:
-    """Rewrite `text` with the owner's habits. If it is `answering` bad news, nothing in it laughs."""
+def restyle(
+    text: str, profile: Profile, rng: Random, *, answering: str = "", language: str | None = None, follows: bool = False
+) -> Styled:
+    """Rewrite `text` with the owner's habits. If it is `answering` bad news, nothing in it laughs.
+
+    `language` is its ISO 639-1 code, where that is known. With `follows`, it comes after other bubbles of one reply.
+    """
     text = text.strip()
     if len(text) > LONGEST_DRAFT:
         return Styled([text], [])
-    message = read_draft(text, english=profile.rate("english") >= 0.5)
+    message = read_draft(text, english=language == "en" if language else profile.rate("english") >= 0.5)
+    message.english &= language in (None, "en")
+    message.follows = follows
     if not any(clause.faces or any(word.key for word in clause.words) for clause in message.clauses):
         return Styled([text] if text else [], [])
     asked = read(answering[-2000:])

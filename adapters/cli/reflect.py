@@ -84,5 +84,3 @@ async def _reflect(persona: "Persona", messages: list["Item"], json: bool) -> No
     note(f"Read {len(messages):,} messages. New {counts}.")
     if "fact" in kinds:
         note("Each stays in its own chat: `persona share` picks what a new friend may learn.")
-    elif persona.model.embedded:
-        note("The embedded model draws facts only from plain statements in English; a larger one reads more.")

@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from adapters.console.why import explain
 from persona import Persona, PersonaError
 from persona.card import card_path
-from persona.dialogue import Dialogue
+from persona.dialogue import Dialogue, Show
 from persona.preprocess import MAX_ATTACHMENT_BYTES
 from persona.turn import Attachment, Reply
 
@@ -32,7 +32,7 @@ class Commands:
     dialogue: Dialogue
     last: Reply | None = field(default=None, init=False)
 
-    async def handle(self, line: str) -> Reply | RenderableType:
+    async def handle(self, line: str, show: Show | None = None) -> Reply | RenderableType:
         """A reply, or something to show. `/quit` raises `EOFError`."""
         command, _, rest = line.partition(" ")
         match command.lower():
@@ -50,11 +50,11 @@ class Commands:
                 return "The window is empty."
             case "/attach":
                 path, text = _file_and_message(rest.strip())
-                self.last = await self.dialogue.say(text, [await asyncio.to_thread(_read, path)])
+                self.last = await self.dialogue.say(text, [await asyncio.to_thread(_read, path)], show)
             case _ if re.fullmatch(r"/[a-z]+", command):
                 return f"There is no {command}: /help lists the commands."
             case _:
-                self.last = await self.dialogue.say(line)
+                self.last = await self.dialogue.say(line, show=show)
         return self.last
 
 

@@ -24,8 +24,12 @@ async def converse(commands: Commands, screen: Screen, speaker: str) -> None:
     )
     with suppress(EOFError, KeyboardInterrupt):
         while True:
-            with patch_stdout(raw=True):
-                line = (await session.prompt_async()).strip()
+            reading = asyncio.create_task(commands.dialogue.read_ahead())
+            try:
+                with patch_stdout(raw=True):
+                    line = (await session.prompt_async()).strip()
+            finally:
+                reading.cancel()
             try:
                 if line:
                     await _answer(line, commands, screen)
@@ -34,12 +38,18 @@ async def converse(commands: Commands, screen: Screen, speaker: str) -> None:
 
 
 async def _answer(line: str, commands: Commands, screen: Screen) -> None:
+    shown: list[str] = []
+
+    def show(bubble: str) -> None:
+        shown.append(bubble)
+        screen.bubble(bubble)
+
     with screen.typing():
-        result = await commands.handle(line)
+        result = await commands.handle(line, show)
     if not isinstance(result, Reply):
         screen.console.print(result)
         return
-    for number, bubble in enumerate(result.bubbles):
+    for number, bubble in enumerate(result.bubbles[len(shown) :]):
         if number:
             with screen.typing():
                 await asyncio.sleep(BETWEEN_BUBBLES_SECONDS)

@@ -15,14 +15,14 @@ from persona import Persona, PersonaError
 from persona.models import open_model
 from persona.models.hosted import PROVIDERS, HostedModel, open_hosted
 from persona.models.hosted.providers import Provider, is_relayed
-from persona.models.local import DEFAULT_NAME, LocalModel
+from persona.models.local import LocalModel
 from persona.models.protocols import Message, Model, Request
 from persona.resources import lines
 from persona.settings import Settings
 from persona.turn import Turn
 
 CHOICES = {
-    "local": "Embedded: free, private, nothing to install, but small",
+    "local": "Embedded: free, private, and nothing to install",
     "ollama": "A larger model on your own computer: free and private",
     "openai": "OpenAI's service: needs a key, and is sent your messages",
     "cohere": "Cohere's service: needs a key, and is sent your messages",
@@ -71,7 +71,10 @@ def _answers(model: Model, talk: Talk) -> Finding:
     where = "It runs on this computer."
     if model.paid:
         where = f"{_recipient(model)} is sent your chats and the memories picked for them, friends' words included."
-    return Finding("ok", "Model", f"{model.name} answered in {time.perf_counter() - started:.1f} s. {where}")
+    answered = f"{model.name} answered in {time.perf_counter() - started:.1f} s."
+    if isinstance(model, LocalModel) and model.downgrade:
+        return Finding("note", "Model", f"{answered} {model.downgrade}")
+    return Finding("ok", "Model", f"{answered} {where}")
 
 
 def _recipient(model: Model) -> str:
@@ -86,9 +89,9 @@ def _try_one(persona: Persona, talk: Talk) -> dict[str, Any]:
     provider = talk.choose("Which one?", CHOICES, current if current in CHOICES else "local")
     name = current_name if provider == current else ""
     if provider == "local":
-        changes: dict[str, Any] = {"model": f"local:{name or DEFAULT_NAME}"}
-        if name not in ("", DEFAULT_NAME):
-            changes["model"] = f"local:{talk.choose('Which model?', {name: '', DEFAULT_NAME: 'the default'}, name)}"
+        changes: dict[str, Any] = {"model": "local"}
+        if name and talk.choose("Which model?", {name: "", "default": "the best that runs here"}, name) == name:
+            changes["model"] = f"local:{name}"
     else:
         changes = _ask_access(PROVIDERS[provider], settings, talk)
         name = _ask_name(PROVIDERS[provider], name, settings.model_copy(update=changes), talk)

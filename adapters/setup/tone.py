@@ -34,7 +34,7 @@ def set_up(persona: Persona, talk: Talk) -> None:
     talk.heading(TOPIC)
     found = check(persona.styles, persona.memory, persona.settings)
     if talk.can_ask and _can_measure(persona, found):
-        talk.explain("tone", embedded=persona.settings.model.startswith("local"))
+        talk.explain("tone")
         save(persona, talk, measure_tone=talk.confirm("Measure them now?", persona.settings.measure_tone))
         found = _measure(persona, talk) or check(persona.styles, persona.memory, persona.settings)
     talk.report(found)

@@ -1,11 +1,10 @@
 """Trims from a draft what the owner would never have sent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from persona.check.grounding import invented
 from persona.check.phrases import matches, plain, sentences
 from persona.check.questions import asks
 from persona.models.protocols import Completion
@@ -13,7 +12,7 @@ from persona.models.protocols import Completion
 SAME = 0.85
 """Two texts whose letters are this alike are one said twice."""
 _NOT_SPEECH = re.compile(r"\*[a-z]+s\b[^*\n]{0,30}\*|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
-_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?(memories|samples|found)")
+_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?notes")
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,11 @@ def trim(
     names: Sequence[str],
     said: Sequence[str],
     recent: Sequence[str],
-    known: Sequence[str] | None = None,
+    other_fault: Callable[[str], str] = lambda sentence: "",
 ) -> Checked:
     """`said`, which starts with the turn, must not be echoed, nor `recent` replies repeated.
 
-    `names` are the owner's and then the others'. With `known`, a claim that none of those texts backs is dropped too.
+    `names` are the owner's and then the others'. A sentence with an `other_fault` is dropped too.
     """
     parts = sentences(_own_words(draft.text, names))
     faults = []
@@ -40,12 +39,9 @@ def trim(
         faults.append("cut off")
         parts.pop()
     kept: list[str] = []
-    asked = any(map(asks, sentences("".join(said[:1])[-1000:])))
     for part in parts:
-        if fault := _fault(part, names[0], [*said, *kept], recent):
+        if fault := _fault(part, names[0], [*said, *kept], recent) or other_fault(part):
             faults.append(fault)
-        elif known is not None and (words := invented(part, known, asked=asked)):
-            faults.append(f"no memory has {', '.join(words)}")
         else:
             kept.append(part)
     # A text's lines are sentences too, and joining them with a space alone would run them together.

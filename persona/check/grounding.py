@@ -1,48 +1,45 @@
-"""Finds what a small model made up: words that nothing it was shown accounts for. English only."""
+"""Compares what a model wrote with what it was shown."""
 
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from memory.keywords import stopwords
 from persona.check.phrases import plain
-from persona.resources import lines
+from styler.reading import read_draft
 
-_ABOUT_ONESELF = re.compile(
-    r"\b(i|im|ive|id|ill|my|me|we|weve|our|just)\b"
-    r"|^(had|got|went|been|was|made|\w+ing|\w+ed) (a|an|the|some|to|at|in|for)\b"
-)
-_NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-Z][a-z]+|\d+")
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_CALENDAR = re.compile(r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?")
 
 
 @cache
-def _stemmer() -> Callable[[str], str]:
+def stemmer() -> Callable[[str], str]:
+    """Importing nltk takes seconds, so the first call must not be on the event loop."""
     from nltk.stem.snowball import EnglishStemmer
 
     stem: Callable[[str], str] = EnglishStemmer().stem
     return stem
 
 
+def _stem(word: str) -> str:
+    if word in _NUMBERS[2:]:
+        return str(_NUMBERS.index(word))
+    return word[:3] if _CALENDAR.fullmatch(word) else stemmer()(word)
+
+
 def _stems(text: str) -> dict[str, str]:
-    words = re.findall(r"\d+|[^\W\d]+", plain(text))
-    return {str(_NUMBERS.index(word)) if word in _NUMBERS[2:] else _stemmer()(word): word for word in words}
-
-
-@cache
-def _everyday() -> frozenset[str]:
-    return frozenset(_stems(" ".join(lines("words/everyday.txt"))))
+    return {_stem(word): word for word in re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d),(?=\d{3})", "", plain(text)))}
 
 
 def new_words(text: str, known: Iterable[str]) -> list[str]:
     """The words of `text` that say something, and that are in no form in `known`."""
     seen = _stems("\n".join(known))
-    return [word for stem, word in _stems(text).items() if stem not in seen and stem not in _everyday()]
+    return [word for stem, word in _stems(text).items() if stem not in seen and word not in stopwords()]
 
 
-def invented(sentence: str, known: Iterable[str], *, asked: bool) -> list[str]:
-    """In chat, a sentence is free to comment and to ask. What it says of oneself, and its names, need backing.
-
-    Where one was `asked` something, all that is not a question is about oneself.
-    """
-    claims = (asked or _ABOUT_ONESELF.search(plain(sentence))) and not sentence.endswith("?")
-    return new_words(sentence if claims else " ".join(_NAME_OR_NUMBER.findall(sentence)), known)
+def new_names(text: str, known: Iterable[str]) -> list[str]:
+    """The numbers in `text` that are not in `known`, and in English the names: other languages capitalise more."""
+    message = read_draft(text, english=True)
+    names = re.findall(r"(?<=[\w,] )[A-Z][a-z]+", text) if message.english else []
+    particulars = " ".join([*names, *re.findall(r"(?<![<:\w])\d[\d,]*", text)])
+    return new_words(particulars, known) if particulars else []

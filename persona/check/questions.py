@@ -1,4 +1,4 @@
-"""Tells a question that needs a memory from one that does not."""
+"""Finds the questions in a message."""
 
 import re
 
@@ -6,10 +6,13 @@ from persona.check.phrases import matches, sentences
 
 
 def asks(sentence: str) -> bool:
-    return bool(re.search(r"[?？]", sentence)) or matches("question", sentence)
+    return bool(re.search(r"[?？؟]", sentence)) or matches("question", sentence)
 
 
-def about_life(text: str) -> str:
-    """The last question in `text` that takes knowledge to answer, or nothing."""
+def open_questions(text: str, *, has_context: bool = False) -> list[str]:
+    """The questions in `text` but for plain small talk. A bare "why?" counts if there is something before it."""
     parts = sentences(re.sub(r"https?://\S+", "", text)[-1000:])
-    return next((part for part in reversed(parts) if asks(part) and not matches("small_talk", part)), "")
+    leans = has_context or len(parts) > 1
+    return [
+        part for part in parts if (leans if matches("follow_up", part) else asks(part) and not matches("small_talk", part))
+    ]

@@ -22,13 +22,15 @@ async def evaluate(trial: Trial, progress: Callable[[], None] = lambda: None) ->
     answers: list[Answers] = []
     stopped = ""
     try:
-        for case in trial.held.cases:
+        # In the order in which they were sent, each prompt begins as the last did, and need not be read anew.
+        for case in sorted(trial.held.cases, key=lambda case: (case.chat, case.reply[0].order)):
             answers.append(await trial.answer(case))
             progress()
     except ModelError as error:
         if len(answers) < FEWEST_REPLIES:
             raise
         stopped = f"Stopped after {len(answers)} of {len(trial.held.cases)} replies. {error}"
+    answers.sort(key=lambda one: trial.held.cases.index(one.case))
     return await asyncio.to_thread(_report, trial, answers, stopped)
 
 

@@ -54,7 +54,7 @@ class HoldOut:
     cutoff: Item
     """This message and all that follow it, in every chat, are hidden from the profile and the memory."""
     cases: Sequence[Case]
-    """The held-out cases to answer. Their order is random, so that a run that stops early is still a fair sample."""
+    """The held-out cases to answer. Their order is random, so that the first few are a fair sample."""
     earlier: Sequence[Case]
     """The cases that ended before the cutoff, in random order."""
 

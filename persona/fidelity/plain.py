@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from memory import Item
 from persona.fidelity.holdout import Case, HoldOut
 from persona.models.protocols import Message, Model, Request
+from persona.reply.background import steady_window
 from persona.resources import render
 
 EXAMPLES = 20
@@ -20,6 +21,7 @@ class PlainPrompt:
     name: str
     card: str
     held: HoldOut
+    window_exchanges: int
     window_tokens: int
 
     def request(self, case: Case) -> Request:
@@ -54,7 +56,7 @@ class PlainPrompt:
     def _window(self, case: Case, tokens: int, asked: str) -> list[Message]:
         """The conversation in strictly alternating roles, which some chat templates insist on."""
         messages = [Message("user", asked)]
-        for exchange in reversed(case.window):
+        for exchange in reversed(steady_window(case.window, self.model.count_tokens, self.window_exchanges, tokens)):
             for message in Message("assistant", _spoken(exchange.reply)), Message("user", _spoken(exchange.turn)):
                 tokens -= self.model.count_tokens(message.text)
                 if not message.text or tokens < 0:

@@ -49,9 +49,9 @@ class Trial:
             raise PersonaError(f"{replies} replies cannot be compared: ask for at least {FEWEST_REPLIES}.")
         self.persona = persona
         self._rng = Random(seed)
-        self.held = hold_out(persona.memory, replies, persona.settings.window_exchanges, self._rng)
-        card = read_card(persona.home)
-        self.plain = PlainPrompt(persona.model, persona.name, card, self.held, persona.settings.window_tokens)
+        self.held = hold_out(persona.memory, replies, persona.settings.exchanges_at_hand, self._rng)
+        card, settings = read_card(persona.home), persona.settings
+        self.plain = PlainPrompt(persona.model, persona.name, card, self.held, settings.window_exchanges, settings.window_tokens)
         self._earlier: dict[int, Case] = {}
         for case in self.held.cases:
             taken = {other.reply[0].ref for other in self._earlier.values()}

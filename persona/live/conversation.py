@@ -22,7 +22,7 @@ class Conversation:
         return self.memory.view(Audience.chat(self.chat.id))
 
     def window(self) -> list[Exchange]:
-        return self.view().window(self.chat.id, self.settings.window_exchanges)
+        return self.view().window(self.chat.id, self.settings.exchanges_at_hand)
 
     def hear(self, said: Said) -> list[int]:
         """Store an incoming message. Returns its ref, or nothing if it is stored already."""

@@ -19,6 +19,8 @@ TYPING_REFRESH_SECONDS = 4
 @dataclass
 class Delivery:
     sent: list[str] = field(default_factory=list)
+    bubbles: int = 0
+    """How many went out whole. A long one is `sent` in several pieces."""
     introduced: bool = False
     fault: Refused | Unconfirmed | None = None
 
@@ -64,6 +66,7 @@ async def deliver(
                 for piece in split(bubble, channel.limit):
                     await channel.send(place, piece, reply_to="" if delivery.sent else reply_to)
                     delivery.sent.append(piece)
+                delivery.bubbles += 1
         except (Refused, Unconfirmed) as fault:
             delivery.fault = fault
     return delivery

@@ -8,7 +8,7 @@ from persona.errors import ModelError, PersonaError
 from persona.live.desk import Desk
 from persona.live.limits import BudgetSpent
 from persona.live.replying import Answer
-from persona.live.turns import next_job
+from persona.live.turns import next_job, read_ahead
 from persona.turn import Reply
 
 LONGEST_BURST = 10
@@ -44,6 +44,7 @@ class Queue:
         desk, stale, failures = self._desk, 0, 0
         try:
             while True:
+                desk.post.spawn(read_ahead(desk, chat_id))
                 await self._let_finish(line)
                 stirred = line.stirred
                 async with self._composing:

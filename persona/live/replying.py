@@ -35,29 +35,42 @@ class Answer:
         self._to_owner = job.door.chat.kind == "owner"
         self._auto = desk.mode(job.door) == "auto"
         self._late = desk.clock() - job.waiting[-1].at > desk.settings.backlog_minutes * 60
+        self._sending_ahead: asyncio.Task[Delivery] | None = None
+        self._so_far: Reply | None = None
 
     async def compose(self) -> Reply:
-        desk, job = self._desk, self._job
-        async with typing(desk, self._door, shown=self._auto and not self._late):
-            return await desk.persona.compose(replace(job.turn, attachments=await download(desk, job)), job.view)
+        """Where no approval is needed, the first bubbles go out while the model writes the rest."""
+        desk, job, is_free = self._desk, self._job, self._auto and not self._late
+        try:
+            async with typing(desk, self._door, shown=is_free):
+                turn = replace(job.turn, attachments=await download(desk, job))
+                return await desk.persona.compose(turn, job.view, self._send_ahead if is_free else None)
+        except asyncio.CancelledError:
+            if self._sending_ahead:
+                self._sending_ahead.cancel()
+            raise
+        except Exception:
+            if not self._so_far:
+                raise
+            log.exception("A reply broke off, so it goes out as far as it was written.")
+            return self._so_far
 
     async def settle(self, reply: Reply) -> bool:
         """Returns False if the reply went stale before anyone saw it, and the messages still wait."""
         # Composing again would run a route's program again.
         self._insist |= any(step.name == "command" for step in reply.trace.steps)
+        begun = await self._sending_ahead if self._sending_ahead else Delivery()
         reply = await asyncio.to_thread(self._second_look, reply)
         reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
-        if reason and not self._to_owner:
+        is_held, draft = reason and not self._to_owner, self._draft(reply)
+        if begun.sent or begun.fault:
+            return await self._finish(reply, begun, reason if is_held else "")
+        if is_held:
             return await self._hold(reply, reason)
-        draft = self._draft(reply)
         if not draft.bubbles:
             await asyncio.to_thread(self._desk.inbox.mark, draft.turn, None)
             return True
-        pauses = await asyncio.to_thread(
-            pauses_for, self._desk, self._door, draft.bubbles, time.monotonic() - self._started
-        )
-        preface = await asyncio.to_thread(self._introduction)
-        delivery = await deliver(self._desk, self._door, draft, pauses, lambda: self._go_on(draft), preface)
+        delivery = await self._deliver(draft)
         if not delivery.sent and not delivery.fault:
             return False
         await asyncio.to_thread(self._record, draft, reply.perceived, delivery)
@@ -74,6 +87,34 @@ class Answer:
             return await self._hold(Reply([], Trace()), reason)
         await asyncio.to_thread(self._desk.inbox.mark, self._job.refs, None)
         self._desk.tell(self._door.chat.platform, f"I could make no reply. {cause}")
+        return True
+
+    async def _send_ahead(self, so_far: Reply) -> None:
+        async def send() -> Delivery:
+            is_clear = await asyncio.to_thread(self._second_look, so_far) == so_far
+            return await self._deliver(self._draft(so_far)) if is_clear else Delivery()
+
+        self._so_far = so_far
+        self._sending_ahead = self._sending_ahead or asyncio.create_task(send())
+
+    async def _deliver(self, draft: Draft) -> Delivery:
+        spent = time.monotonic() - self._started
+        pauses = await asyncio.to_thread(pauses_for, self._desk, self._door, draft.bubbles, spent)
+        preface = await asyncio.to_thread(self._introduction)
+        return await deliver(self._desk, self._door, draft, pauses, lambda: self._go_on(draft), preface)
+
+    async def _finish(self, reply: Reply, begun: Delivery, reason: str) -> bool:
+        """Send or hold the rest of a reply whose first bubbles are out."""
+        draft, perceived = self._draft(reply), reply.perceived
+        rest = replace(draft, bubbles=draft.bubbles[begun.bubbles :], reply_to="")
+        if rest.bubbles and not begun.fault and reason:
+            if await asyncio.to_thread(self._put_aside, replace(reply, bubbles=rest.bubbles), reason):
+                perceived = ()  # It was stored with the held part.
+        elif rest.bubbles and not begun.fault:
+            pauses = await asyncio.to_thread(pauses_for, self._desk, self._door, rest.bubbles, 0)
+            more = await deliver(self._desk, self._door, rest, pauses, lambda: self._go_on(draft))
+            begun = replace(begun, sent=[*begun.sent, *more.sent], fault=more.fault)
+        await asyncio.to_thread(self._record, draft, perceived, begun)
         return True
 
     def _second_look(self, reply: Reply) -> Reply:

@@ -15,6 +15,7 @@ from persona.live.channel import Refused
 from persona.live.desk import Desk
 from persona.live.directory import label
 from persona.live.events import File
+from persona.models.protocols import Continuer
 from persona.turn import Attachment, Turn
 
 MOST_OVERHEARD = 12
@@ -70,6 +71,25 @@ def next_job(desk: Desk, chat_id: int) -> Job | None:
     )
     texts = [item.text for item in (*(i for exchange in window for i in exchange.turn), *turn.overheard, *items)]
     return Job(_guarded(desk, door, view, texts), waiting, items, turn, view, texts)
+
+
+async def read_ahead(desk: Desk, chat_id: int) -> None:
+    """While a burst is gathered, and after a reply, have the model read the conversation as far as it has come."""
+
+    def so_far() -> tuple[Turn, View] | None:
+        door = desk.doors.get(chat_id)
+        if not desk.is_open(door) or desk.is_resting(door):
+            return None
+        conversation = desk.conversation(door)
+        view = conversation.view()
+        items = view.get(message.ref for message in desk.inbox.waiting(chat_id))
+        sender, time = (items[-1].sender, items[-1].time) if items else ("", None)
+        text = "\n".join(item.text for item in items)
+        return Turn(text, sender, time or desk.now(), conversation.window(), status=status.current(desk)), view
+
+    if isinstance(desk.persona.model, Continuer) and not desk.stopping.is_set():
+        if known := await asyncio.to_thread(so_far):
+            await desk.persona.read_ahead(*known)
 
 
 async def download(desk: Desk, job: Job) -> list[Attachment]:

@@ -14,9 +14,9 @@ def open_model(settings: "Settings", notify: Callable[[str], None] = lambda _: N
     """The model that `settings.model` names. Nothing is loaded or contacted until it is used."""
     provider, _, name = settings.model.partition(":")
     if provider == "local":
-        from persona.models.local import DEFAULT_NAME, LocalModel
+        from persona.models.local import LocalModel
 
-        return LocalModel(name or DEFAULT_NAME, settings, notify)
+        return LocalModel(name, settings, notify)
     from persona.models.hosted import PROVIDERS, open_hosted
 
     if provider not in PROVIDERS:

@@ -1,4 +1,4 @@
-"""Fits a downloaded model to onnxruntime, once."""
+"""Converts a downloaded model for its runtime, once."""
 
 import hashlib
 import shutil
@@ -22,8 +22,7 @@ def converted(folder: Path, converter: str, starting: Callable[[], None] = lambd
 
     source = Path(__file__).parent.joinpath(*converter.split(".")).with_suffix(".py")
     weights = [(file.resolve(), file.stat().st_mtime_ns) for file in sorted(folder.glob("*.safetensors"))]
-    code = b"".join(file.read_bytes() for file in (source, *source.parent.glob("graph.py")))
-    version = hashlib.sha256(repr(weights).encode() + code).hexdigest()[:16]
+    version = hashlib.sha256(repr(weights).encode() + source.read_bytes()).hexdigest()[:16]
     target = Path(constants.HF_HOME, "persona", f"{source.stem}-{version}")
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):

@@ -5,7 +5,7 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -18,6 +18,10 @@ UNUSED_FILES = ("runs/*", "onnx/*.json", "original/*")
 LARGE_BYTES = 50_000_000
 
 
+class NotServed(ModelError):
+    """The hub was reached, and does not have this model or does not give it out."""
+
+
 def cache_folder() -> Path:
     """Where Persona keeps what it makes of downloaded models, inside Hugging Face's own folder."""
     from huggingface_hub import constants
@@ -25,17 +29,20 @@ def cache_folder() -> Path:
     return Path(constants.HF_HOME, "persona")
 
 
-def download(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
+def download(
+    name: str, files: Sequence[str] = TRANSFORMERS_FILES, narrow: Callable[[], Sequence[str]] | None = None
+) -> Path:
     """The folder that holds a model's `files` (glob patterns). `name` is a folder, or `REPOSITORY[@REVISION]`.
 
-    Once a download is complete, the network is not asked again.
+    Once a download is complete, the network is not asked again. Until then, `narrow` may pick some of the `files`.
     """
     if folder := downloaded(name, files):
         return folder
 
     from huggingface_hub import snapshot_download
 
-    size = sum(list_files(name, files).values())
+    wanted = narrow() if narrow else files
+    size = sum(list_files(name, wanted).values())
     repository, revision = _pinned(name)
     with _explaining(name):
         cache_folder().mkdir(parents=True, exist_ok=True)
@@ -48,7 +55,7 @@ def download(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path:
             print(f"Downloading {repository} ({in_units(size)}), once.", file=sys.stderr, flush=True)
         folder = Path(
             snapshot_download(
-                repository, revision=revision, allow_patterns=list(files), ignore_patterns=list(UNUSED_FILES)
+                repository, revision=revision, allow_patterns=list(wanted), ignore_patterns=list(UNUSED_FILES)
             )
         )
         _receipt(name, files).write_text(json.dumps([str(path) for path in (folder, *folder.rglob("*"))]))
@@ -104,7 +111,9 @@ def _explaining(name: str) -> Iterator[None]:
     except ModelError:
         raise
     except Exception as error:  # The hub raises its own errors, its HTTP library's and the system's.
-        raise ModelError(f"{name} could not be downloaded, since {_cause(error, _pinned(name)[1])}.") from error
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        kind = NotServed if status in (401, 403, 404) else ModelError
+        raise kind(f"{name} could not be downloaded, since {_cause(error, _pinned(name)[1])}.") from error
 
 
 def _cause(error: BaseException, revision: str) -> str:

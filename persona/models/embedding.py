@@ -16,6 +16,7 @@ from memory.encoders import Floats
 from persona.errors import ModelError
 from persona.models.converting import converted
 from persona.models.download import download
+from persona.models.priority import wait_for_foreground
 
 BERT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MOST_TOKENS = 128
@@ -38,7 +39,11 @@ class _Bert:
             tokenizer, session = self._loaded = self._loaded or _load(self.name)
         encoded = [tokenizer.encode(*text) if isinstance(text, tuple) else tokenizer.encode(text) for text in texts]
 
+        is_background = threading.current_thread().daemon
+
         def run(batch: list[int]) -> dict[int, Floats]:
+            if is_background:
+                wait_for_foreground()
             lengths = np.array([len(encoded[place]) for place in batch], np.int32)
             ids, types, positions = np.zeros((3, len(batch), lengths[0]), np.int32)
             positions[:] = np.arange(lengths[0])
@@ -47,7 +52,7 @@ class _Bert:
             [outputs] = session.run(None, {"ids": ids, "types": types, "positions": positions, "lengths": lengths})
             return {place: outputs[row, : lengths[row]].mean(axis=0) for row, place in enumerate(batch)}
 
-        with ThreadPoolExecutor(WORKERS, initializer=_give_way if threading.current_thread().daemon else None) as pool:
+        with ThreadPoolExecutor(WORKERS, initializer=_give_way if is_background else None) as pool:
             done = ChainMap(*(pool.map if len(texts) > 1 else map)(run, _batches([len(one) for one in encoded])))
         return [done[place] for place in range(len(texts))]
 

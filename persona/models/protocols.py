@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 in_background: ContextVar[bool] = ContextVar("in_background", default=False)
@@ -25,6 +25,12 @@ class Request:
     stop: Sequence[str] = ()
     start: str = ""
     """Words that the answer must begin with. Only the embedded model honours it; its answer includes them."""
+    grammar: str = ""
+    """A GBNF grammar for the answer. Not every model honours it, so the prompt must ask for that form too."""
+    bias: Mapping[str, float] = field(default_factory=dict)
+    """Added to the log-odds of starting each of these words. Not every model honours it."""
+    examples: int = 0
+    """How many of the first messages are the same each time and hold nothing private. Their reading may be saved."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,10 @@ class Completion:
 
 
 class Model(Protocol):
-    """Every failure is a `ModelError`, raised within the model's deadline."""
+    """Every failure is a `ModelError`."""
 
     name: str
     """As the owner wrote it: `PROVIDER:NAME`."""
-    embedded: bool
-    """Runs in this process, and is too small to be trusted with instructions or tools."""
     paid: bool
     """Runs on someone else's machine: it sees what it is sent, and may bill for it."""
 
@@ -58,24 +62,14 @@ class Model(Protocol):
 
 
 @runtime_checkable
-class Scorer(Protocol):
-    async def likelihoods(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
-        """The log-probability of each option as the start of the answer."""
+class Continuer(Protocol):
+    """A model that can go on with any text, and keeps what it has read."""
 
+    async def continue_text(self, text: str, request: Request) -> Completion:
+        """What follows `text`. Of the request, the messages are not used."""
 
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    """A few words, or none."""
-    confidence: float
-    """From 0 to 1: that the text holds an answer at all."""
-    tokens: int = 0
-
-
-@runtime_checkable
-class Reader(Protocol):
-    async def read(self, text: str, question: str, least: float) -> Finding | None:
-        """What `text` says to `question`, unless the confidence is under `least`. None if it has no means to read."""
+    async def read_ahead(self, beginning: str | Request) -> None:
+        """Read how a coming text begins, or a request's examples. It stops as soon as a reply needs the model."""
 
 
 @runtime_checkable

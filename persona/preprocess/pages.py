@@ -89,12 +89,11 @@ async def digest(page: Page, memory: Memory, model: Model, trace: Trace, until: 
     if len(page.text) > SUMMARY_CHARACTERS:
         with suppress(TimeoutError, PersonaError):
             async with asyncio.timeout_at(until):
-                # The embedded model needs seconds for each chunk and adds things of its own, so it is not asked.
-                if model.embedded:
-                    summary = " ".join(await asyncio.to_thread(key_sentences, memory, page.text, question))
-                else:
-                    text = page.text[:SUMMARISED_CHARACTERS]
-                    summary = await summarize(_Metered(model, trace), text, SUMMARY_TOKENS, question)
+                # The page's own best sentences stand if the model cannot sum them up in time.
+                summary = " ".join(await asyncio.to_thread(key_sentences, memory, page.text, question))
+                room = min(SUMMARISED_CHARACTERS, await asyncio.to_thread(lambda: model.context) // 2)
+                text = page.text if len(page.text) <= room else f"{page.text[: room - len(summary[:room])]}\n{summary[:room]}"
+                summary = await summarize(_Metered(model, trace), text, SUMMARY_TOKENS, question)
     return line(summary or page.text, SUMMARY_CHARACTERS)
 
 
@@ -102,7 +101,7 @@ class _Metered:
     """A model whose tokens are added to a trace."""
 
     def __init__(self, model: Model, trace: Trace) -> None:
-        self.name, self.context, self.embedded, self.paid = model.name, model.context, model.embedded, model.paid
+        self.name, self.context, self.paid = model.name, model.context, model.paid
         self._model = model
         self._trace = trace
 

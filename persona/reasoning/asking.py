@@ -25,11 +25,11 @@ def examples(task: str) -> list[dict[str, Any]]:
     return list(tomllib.loads(read("reasoning/examples.toml")).get(task, []))
 
 
-def prompt(model: Model, task: str, **values: object) -> list[Message]:
-    """The task, after worked examples of it if the model is the embedded one."""
+def prompt(task: str, **values: object) -> list[Message]:
+    """The task, after any worked examples of it."""
     rules, _, material = instruction(task, **values).partition(_DIVIDER)
     messages = [Message("system", rules)]
-    for example in examples(task) if model.embedded else []:
+    for example in examples(task):
         shown = instruction(task, hint="", **example).partition(_DIVIDER)[2]
         messages += [Message("user", shown), Message("assistant", example["answer"])]
     return [*messages, Message("user", material)]
@@ -49,11 +49,11 @@ async def check_fits(model: Model, messages: Sequence[Message], max_tokens: int)
         )
 
 
-async def ask(model: Model, task: str, max_tokens: int, **values: object) -> str:
+async def ask(model: Model, task: str, max_tokens: int, grammar: str = "", **values: object) -> str:
     """The likeliest answer, without a last sentence that the token limit cut short."""
-    messages = prompt(model, task, **values)
+    messages = prompt(task, **values)
     await check_fits(model, messages, max_tokens)
-    answer = await model.complete(Request(messages, max_tokens, temperature=0))
+    answer = await model.complete(Request(messages, max_tokens, temperature=0, grammar=grammar))
     text = answer.text.strip()
     if answer.cut_off and len(parts := sentences(text)) > 1 and not text.endswith((".", "!", "?")):
         return text.removesuffix(parts[-1]).strip()

@@ -45,7 +45,7 @@ async def reflect(persona: "Persona", messages: Sequence[Item]) -> AsyncIterator
     A batch that the model fails on stays unread and does not hold up the others; its error is raised at the end.
     """
     reflector = Reflector(persona)
-    tokens = BATCH_TOKENS if persona.model.embedded else min(BATCH_TOKENS, persona.model.context // 2)
+    tokens = min(BATCH_TOKENS, await asyncio.to_thread(lambda: persona.model.context) // 3)
     failure, in_a_row = None, 0
     for batch in await asyncio.to_thread(batches, messages, tokens):
         try:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from filelock import AsyncFileLock
 
@@ -11,9 +11,8 @@ from memory import Audience, Item
 from memory.facts import Facts
 from persona.reasoning.bart import Bart
 from persona.reasoning.batches import as_read, summary_of
-from persona.reasoning.capable_reader import CapableReader
+from persona.reasoning.fact_reader import FactReader
 from persona.reasoning.notes import Note, Notebook, merged
-from persona.reasoning.plain_reader import PlainReader
 from persona.reasoning.themes import Theme, themes_of
 from persona.reasoning.wording import phrase
 
@@ -25,18 +24,6 @@ FACTS_PER_OBSERVATION = 3
 MOST_FACTS_OBSERVED = 6
 
 
-class Reader(Protocol):
-    """The part of reflection that depends on what the model can be trusted with."""
-
-    async def facts(self, batch: Sequence[Item]) -> list[Note]: ...
-
-    async def summaries(self, batch: Sequence[Item]) -> list[Note]: ...
-
-    async def revise(self, notebook: Notebook, batch: Sequence[Item]) -> None: ...
-
-    async def observe(self, facts: Sequence[Note], theme: Theme) -> str | None: ...
-
-
 def owner_as_subject(persona: "Persona") -> str:
     """The name by which facts call the owner."""
     return phrase("nameless") if persona.name.strip().casefold() in ("me", "you", "i", "") else persona.name
@@ -46,8 +33,7 @@ class Reflector:
     def __init__(self, persona: "Persona") -> None:
         self._persona = persona
         self._memory = persona.memory
-        reader = PlainReader if persona.model.embedded else CapableReader
-        self._reader: Reader = reader(persona.model, persona.memory)
+        self._reader = FactReader(persona.model, persona.memory)
         self._bart = Bart(persona.settings.summarizer) if persona.settings.summarizer else None
         self._themes: dict[str, Theme | None] = {}
 

@@ -11,8 +11,7 @@ from persona.reasoning.passages import Measure, passages, shorten
 INSTRUCTION_TOKENS = 100
 PART_TOKENS = 120
 """The least that a part's summary is allowed, so that the last round still has something to choose from."""
-EMBEDDED_CHUNK_TOKENS = 1200
-HOSTED_CHUNK_TOKENS = 12_000
+CHUNK_TOKENS = 12_000
 
 
 async def summarize(model: Model, text: str, max_tokens: int = 150, hint: str = "") -> str:
@@ -23,7 +22,7 @@ async def summarize(model: Model, text: str, max_tokens: int = 150, hint: str = 
 
     overhead = INSTRUCTION_TOKENS + await count_tokens(model, hint)
     room = model.context - overhead
-    chunk_tokens = min(room * 2 // 3, EMBEDDED_CHUNK_TOKENS if model.embedded else HOSTED_CHUNK_TOKENS)
+    chunk_tokens = min(room * 2 // 3, CHUNK_TOKENS)
     if chunk_tokens < INSTRUCTION_TOKENS // 2:
         raise PersonaError(f"The hint leaves {model.name} no room for the text: shorten it.")
     if not hint and await count_tokens(model, text) <= max_tokens:

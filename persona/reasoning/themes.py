@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from memory import Memory
-from persona.reasoning.likeness import example_vectors
+from memory.encoders import Floats
 from persona.resources import read
 
 LEAST_LIKENESS = 0.35
+
+_vectors: dict[str, Floats] = {}
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,16 @@ def _examples() -> list[tuple[Theme, str]]:
     ]
 
 
+def _example_vectors(memory: Memory) -> Floats:
+    """Made once for each embedder, which follows the history's language."""
+    if (embedder := memory.embedder_name) not in _vectors:
+        _vectors[embedder] = memory.embed([like for _, like in _examples()])
+    return _vectors[embedder]
+
+
 def themes_of(memory: Memory, texts: Sequence[str]) -> list[Theme | None]:
     """Each text's theme, if it is near one. A name in a text only blurs it. Blocks."""
     if not texts:
         return []
-    likeness = memory.embed(texts) @ example_vectors(memory, tuple(like for _, like in _examples())).T
+    likeness = memory.embed(texts) @ _example_vectors(memory).T
     return [_examples()[row.argmax()][0] if row.max() >= LEAST_LIKENESS else None for row in likeness]

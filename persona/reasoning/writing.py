@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from memory import Item
 from persona.models.protocols import Model
 from persona.reasoning.asking import ask, count_tokens, listed
-from persona.reasoning.support import plausible
-from persona.reasoning.wording import content
+from persona.reasoning.support import invents
 
 ANSWER_TOKENS = 200
 
@@ -26,17 +25,8 @@ async def predict(model: Model, question: str, memories: Sequence[str | Item], h
         return None
     notes = [quote(memory) for memory in memories]
     answer = await ask(model, "predict", ANSWER_TOKENS, question=question, memories=notes, hint=hint)
-    # The embedded model makes something up sooner than say that it does not know.
-    invented = model.embedded and not _drawn_from(answer, notes, f"{question} {hint}")
+    invented = invents(answer, [*notes, question, hint])
     return None if invented or answer.lower().strip(".*") in ("", "unknown") else answer
-
-
-def _drawn_from(answer: str, notes: Sequence[str], question: str) -> bool:
-    """What the answer adds to the question stands in a note that has to do with the question."""
-    everywhere = set.intersection(*(set(content(note)) for note in notes)) if notes[1:] else set()
-    asked = set(content(question)) - everywhere
-    related = [note for note in notes if asked.intersection(content(note))]
-    return plausible(answer, related, given=[question])
 
 
 async def abstract(model: Model, observations: Sequence[str | Item], hint: str = "") -> list[str]:

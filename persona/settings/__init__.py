@@ -17,6 +17,9 @@ from persona.settings.reply import ReplySettings
 from persona.settings.senses import SenseSettings
 from persona.settings.style import StyleSettings
 
+RETIRED = {"reader"}
+"""Settings that a stored `config.toml` may still hold. They do nothing."""
+
 
 class Settings(
     BaseSettings,
@@ -48,7 +51,7 @@ def load_settings(home: Path) -> Settings:
     path = home / "config.toml"
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        if unknown := written.keys() - Settings.model_fields.keys():
+        if unknown := written.keys() - Settings.model_fields.keys() - RETIRED:
             raise PersonaError(f"{path} sets {min(unknown)!r}, which is no setting: correct or remove it.")
         return Settings(_env_file=home / ".env", **written)  # type: ignore[call-arg]
     except ValidationError as error:

@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, SecretStr
 
-DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = "local"
+"""The best embedded model that this computer can run."""
 
 
 class ModelSettings(BaseModel):
@@ -13,7 +14,7 @@ class ModelSettings(BaseModel):
     compatible_url: str | None = None
     """Unlike `base_url`, these two stay with their provider when another model is chosen."""
     model_deadline: PositiveFloat = 60
-    """Seconds for one answer, retries included."""
+    """Seconds for one answer from a server, retries included. The embedded model has no deadline."""
     context_tokens: PositiveInt | None = None
     """The model's context, where the provider's default is wrong for it."""
     reasoning_effort: str | None = None

@@ -63,8 +63,8 @@ def sample(view: View) -> list[str]:
 async def measure(
     passages: Sequence[str], messages: int, name: str, model: Model, progress: Callable[[int, int], None] | None
 ) -> Tone:
-    """`name` is the MNLI model. It also chooses the mood, unless `model` is large enough to."""
-    mood = [] if model.embedded else await _ask_mood(passages, model)
+    """`name` is the MNLI model. It also chooses the mood, if `model` names too few."""
+    mood = await _ask_mood(passages, model)
     questions = [{label: hypothesis for label, (hypothesis, _) in registers().items()}]
     if len(mood) < MOODS:
         questions.append({word: table("tone")["mood_hypothesis"].format(word) for word in table("tone")["moods"]})

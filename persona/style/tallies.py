@@ -8,10 +8,11 @@ from itertools import groupby
 from pathlib import Path
 
 from memory import Item, View
+from persona.language import languages_written
 from styler import Sent, measure
 from styler.profile import Counts
 
-FORMAT = 2
+FORMAT = 3
 """Raised whenever a habit is counted differently, so that stored counts are measured again."""
 MOST_PER_CHAT = 3000
 MOST_IN_ALL = 12_000
@@ -37,11 +38,12 @@ def count(view: View, chat: int | None = None) -> dict[int, Tally]:
     for key, indexes in own.items():
         start = indexes[-share - 1] + 1 if len(indexes) > share else 0
         rows = chats[key][start : indexes[-1] + 1] if indexes else []
-        sent = [
-            Sent(item.text if mine else "", mine, item.time.timestamp() if item.time else None) for item, mine in rows
-        ]
+        sent = [Sent(item.text, mine, item.time.timestamp() if item.time else None) for item, mine in rows]
         if (profile := measure(sent)).messages:
-            tallies[key] = Tally(profile.counts, profile.messages, sent[-1].time or 0, max(row[0].ref for row in rows))
+            shares = languages_written([message.text for message in sent if message.mine])
+            languages = {language: share * profile.messages for language, share in shares.items()}
+            counts = {**profile.counts, "language": languages}
+            tallies[key] = Tally(counts, profile.messages, sent[-1].time or 0, max(row[0].ref for row in rows))
     return tallies
 
 

@@ -19,10 +19,10 @@ MOST_WORDS = 400
 """More than this is a document, not a reply."""
 
 
-def hint(profile: Profile) -> str:
+def hint(profile: Profile, length: int = 0) -> str:
     """A sentence or two for the prompt."""
     diction = sorted(profile.diction, key=profile.diction.__getitem__, reverse=True)[:2]
-    return render("prompts/tone_hint.txt", words=profile.typical_words, diction=diction, mood=profile.mood[:3])
+    return render("prompts/tone_hint.txt", length=length, diction=diction, mood=profile.mood[:3])
 
 
 def misses(draft: str, profile: Profile) -> list[str]:
@@ -49,10 +49,9 @@ def misses(draft: str, profile: Profile) -> list[str]:
 async def retone(draft: str, profile: Profile, model: Model, trace: Trace) -> str:
     """The draft, rewritten if it misses the owner's tone and the rewrite says the same."""
     missed = misses(draft, profile)
-    # The embedded model cannot follow such an instruction reliably, and trying would double the wait.
-    if not missed or model.embedded or len(draft.split()) > MOST_WORDS:
+    if not missed or len(draft.split()) > MOST_WORDS:
         return draft
-    instruction = render("prompts/tone_rewrite.txt", missed=missed, hint=hint(profile))
+    instruction = render("prompts/tone_rewrite.txt", missed=missed, hint=hint(profile, profile.typical_words))
     request = Request(
         [Message("system", instruction), Message("user", f"<draft>\n{draft}\n</draft>")], 40 + len(draft), 0.3
     )

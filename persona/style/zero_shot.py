@@ -11,6 +11,7 @@ from transformers.utils import logging
 
 from persona.errors import ModelError
 from persona.models.download import download
+from persona.models.local.transformers_model import best_device
 from styler.lexicon import table
 
 
@@ -54,7 +55,7 @@ class Entailment:
                 f"{name} is no MNLI model that transformers can load: correct the setting tone_model."
             ) from error
         self.scores = cache(self._scores)
-        self._model = model.cuda() if torch.cuda.is_available() else _quantized(model)
+        self._model = model.cuda() if best_device() == "cuda" else _quantized(model)
 
     def _scores(self, text: str, hypotheses: tuple[str, ...]) -> Any:
         """The log-odds that the text entails each hypothesis."""

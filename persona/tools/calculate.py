@@ -10,9 +10,6 @@ class Calculate:
     description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are radians; log is base 10."
     parameter = "expression"
 
-    def argument_in(self, sentence: str) -> str | None:
-        return expression_in(sentence)
-
     async def run(self, argument: str, errand: Errand) -> Result:
         try:
             answer = calculate(argument)

@@ -64,10 +64,7 @@ class Lookup:
                     return []
                 trace.steps.append(Step("look up", f"it sounds like a job for {pick.tool} ({pick.score:.2f})"))
                 inquiry = Inquiry(list(self._tools.values()), errand, self._settings.lookup_steps)
-                if not model.embedded:
-                    await inquiry.reason(turn.time)
-                elif argument := self._tools[pick.tool].argument_in(pick.sentence):
-                    await inquiry.use(pick.tool, argument)
+                await inquiry.reason(turn.time)
         except (TimeoutError, PersonaError, StoreError) as error:
             trace.steps.append(Step("look up", f"stopped: {str(error) or 'out of time'}"))
         return (inquiry.findings or [NOTHING_FOUND]) if inquiry and inquiry.steps else []

@@ -88,7 +88,7 @@ class Inquiry:
 
     async def _with_text(self, messages: list[Message]) -> None:
         while True:
-            request = Request(messages, MOVE_TOKENS, temperature=0, stop=["Observation:"])
+            request = Request(messages, MOVE_TOKENS, temperature=0, stop=["Observation:"], grammar=self._grammar())
             completion = await self._errand.model.complete(request)
             self._errand.trace.tokens += completion.tokens
             # Not every server honours `stop`, and what follows it is made up.
@@ -107,6 +107,12 @@ class Inquiry:
                 Message("assistant", move[: action.end()]),
                 Message("user", f"Observation: {observation}"),
             ]
+
+    def _grammar(self) -> str:
+        """The first move is an action, since the message was picked as calling for one."""
+        names = " | ".join(f'"{name}"' for name in self._tools)
+        action = rf'"Thought: " [^\n]{{3,80}} "\nAction: " ({names}) "[" [^\n\]]{{1,200}} "]"'
+        return f"root ::= {action}" + (r' | "Answer: " [^\n]{1,300}' if self.steps else "")
 
     def _note_thought(self, text: str) -> None:
         if thought := line(text, 200):

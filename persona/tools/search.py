@@ -67,9 +67,6 @@ class Search:
         self._fetcher = fetcher
         self._engine = engine
 
-    def argument_in(self, sentence: str) -> str | None:
-        return ORDER.sub("", without_courtesies(sentence)).strip("?!. ") or None
-
     async def run(self, argument: str, errand: Errand) -> Result:
         try:
             results = (await self._engine(argument[:400]))[:PAGES_READ]

@@ -34,8 +34,5 @@ class Tool(Protocol):
     description: str
     parameter: str
 
-    def argument_in(self, sentence: str) -> str | None:
-        """What to run it with, where no model can be asked for that."""
-
     async def run(self, argument: str, errand: Errand) -> Result:
         """A failure is a result without findings, or `Unreadable`."""

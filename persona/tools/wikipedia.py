@@ -47,15 +47,6 @@ class Wikipedia:
         written = [code for code, count in counts.most_common(3) if count >= LEAST_SHARE * len(batches)]
         return list(dict.fromkeys([*written, "en"]))
 
-    def argument_in(self, sentence: str) -> str | None:
-        """Wikipedia wants every word of a query to be in the article, so the asking words are left out."""
-        asking = set(lines("tools/asking.txt"))
-        words = re.findall(r"\w[\w'’.+#-]*\w|\w", sentence)
-        # A capital inside the sentence marks a name, as in "The Who".
-        names = {word for word in words[1:] if word.istitle() and word != "I"}
-        topic = [word for word in words if word in names or re.sub("['’]", "", word.lower()) not in asking]
-        return " ".join(topic) or None
-
     async def run(self, argument: str, errand: Errand) -> Result:
         failure = None
         for language in await asyncio.to_thread(self._languages_for, errand.question):

@@ -33,7 +33,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
     clauses = [part for clause in whole.clauses for part in (divide(clause) if whole.english else [clause])]
     draft.bubbles = []
     for start, end in pairwise(_cuts(clauses, profile, rng)):
-        bubble = Message(clauses[start:end], whole.english, follows=start > 0, wide=whole.wide)
+        bubble = Message(clauses[start:end], whole.english, follows=start > 0 or bool(whole.follows), wide=whole.wide)
         bubble.midway = start > 0 and not clauses[start - 1].ends_sentence
         bubble.feeling = feeling_of(bubble)
         draft.bubbles.append(bubble)

@@ -47,6 +47,11 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             _invert(sentence, bubble, profile, rng)
 
 
+def has_question(message: Message) -> bool:
+    """With or without its mark."""
+    return any(sentence[-1].asks or _is_plainly_a_question(sentence) for sentence in message.sentences())
+
+
 def _choose(
     sentence: list[Clause], bubble: Message, draft: Draft, profile: Profile, rng: Random, *, last: bool
 ) -> str | None:

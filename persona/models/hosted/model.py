@@ -37,7 +37,6 @@ class HostedModel:
     thinks before it writes.
     """
 
-    embedded = False
 
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         self.endpoint = endpoint

@@ -1,73 +1,55 @@
 """The embedded model: loads it, and gives it to one caller at a time, replies first."""
 
 import asyncio
-import platform
-import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from persona.errors import ModelError
-from persona.models.download import download
-from persona.models.local import decoding
-from persona.models.local.runtime import Runtime
-from persona.models.protocols import Completion, Finding, Message, Request, in_background
+from persona.models.local import hardware
+from persona.models.local.choice import choose
+from persona.models.local.runtime import Runtime, chat_prompt
+from persona.models.local.sources import locate
+from persona.models.priority import foreground
+from persona.models.protocols import Completion, Request, in_background
 from persona.settings import Settings
-from persona.settings.models import DEFAULT_MODEL
-
-if TYPE_CHECKING:
-    from persona.models.local.reader import T5Reader
 
 T = TypeVar("T")
-DEFAULT_NAME = DEFAULT_MODEL.removeprefix("local:")
-DEFAULT_CONTEXT = 2048
-QUIET_SECONDS = 1.0
-"""How long background work stays away after a reply's call, since one reply may make several."""
+Interrupted = Callable[[], bool]
 
-
-class _Interrupted(Exception):
-    pass
+DEFAULT_CONTEXT = 4096
+QUIET_SECONDS = 2.0
+"""How long background work stays away after a reply's call, since one reply makes several."""
 
 
 class LocalModel:
-    embedded = True
+    """It has no deadline: a slow computer gets a late answer, and cancelling a call stops the work."""
+
     paid = False
 
     def __init__(self, name: str, settings: Settings, notify: Callable[[str], None]) -> None:
-        self.name = f"local:{name}"
-        self._source = name
+        """Without a `name`, it is the best model that this computer can run."""
+        self._source, self.downgrade = (name, "") if name else choose()
+        self.name = f"local:{self._source}"
         self._settings = settings
         self._notify = notify
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
-        self._reader: T5Reader | None = None
-        self._reader_name = "" if settings.reader == "none" else settings.reader
-        self._loading_reader = threading.Lock()
         # One thread of its own, so that queued replies cannot use up the threads that the memory runs on.
         self._thread = ThreadPoolExecutor(1, "model")
-        self._waiting = 0
+        self._replying = 0
+        self._reading_ahead = 0
         self._last_reply = 0.0
 
     def download(self) -> Path:
-        """Get the model and its reader, and return the model's folder."""
-        folder = download(self._source)
-        with self._optional_reader():
-            if self._reader_name:
-                download(self._reader_name)
-        return folder
-
-    def load_reader(self) -> "T5Reader | None":
-        """Download and load the reader if need be. Blocks."""
-        from persona.models.local.reader import T5Reader
-
-        with self._loading_reader, self._optional_reader():
-            if self._reader_name and not self._reader:
-                self._reader = T5Reader(download(self._reader_name), self._notify)
-        return self._reader
+        """Get the model, and convert it if need be. Blocks."""
+        return self._path
 
     def load(self) -> Runtime:
         """Download and load the model if need be. Blocks."""
@@ -77,7 +59,9 @@ class LocalModel:
                     self._runtime = self._open()
                 except ModelError:
                     raise
-                except Exception as error:  # Each loader has errors of its own for a wrong or damaged folder.
+                except ImportError as error:
+                    raise ModelError(f"The embedded model cannot start ({error}): run `persona doctor`.") from error
+                except Exception as error:  # Each loader has errors of its own for a wrong or damaged file.
                     cause = str(error).strip().partition("\n")[0][:200]
                     raise ModelError(f"{self._source} is no usable chat model ({cause}): choose another.") from error
             return self._runtime
@@ -87,80 +71,105 @@ class LocalModel:
         return self.load().context
 
     def count_tokens(self, text: str) -> int:
-        return len(self.load().encode(text))
+        return len(self.load().tokenize(text))
 
     async def complete(self, request: Request) -> Completion:
-        return await self._run(lambda runtime, checkpoint: decoding.complete(runtime, request, checkpoint))
+        is_background = in_background.get()
 
-    async def likelihoods(self, messages: Sequence[Message], options: Sequence[str]) -> list[float]:
-        return await self._run(lambda runtime, checkpoint: decoding.likelihoods(runtime, messages, options, checkpoint))
+        def work(runtime: Runtime, interrupted: Interrupted) -> Completion | None:
+            if request.examples:
+                runtime.prepare(chat_prompt(runtime, request.messages, request.examples), interrupted, public=True)
+            prompt = chat_prompt(runtime, request.messages) + runtime.tokenize(request.start)
+            completion = _generate(runtime, prompt, request, interrupted)
+            if request.examples or is_background:  # Or these would push the conversations out of the cache.
+                runtime.discard()
+            return completion
 
-    async def read(self, text: str, question: str, least: float) -> Finding | None:
-        if not (reader := await asyncio.to_thread(self.load_reader)):
-            return None
-        return await self._run(lambda _, checkpoint: reader.read(text, question, least, checkpoint))
+        completion = await self._run(work)
+        return replace(completion, text=(request.start + completion.text).strip())
 
-    @contextmanager
-    def _optional_reader(self) -> Iterator[None]:
+    async def continue_text(self, text: str, request: Request) -> Completion:
+        return await self._run(lambda on, stop: _generate(on, on.opening() + on.tokenize(text), request, stop))
+
+    async def read_ahead(self, beginning: str | Request) -> None:
+        def work(runtime: Runtime, interrupted: Interrupted) -> None:
+            if isinstance(beginning, str):
+                runtime.prepare(runtime.opening() + runtime.tokenize(beginning), interrupted)
+            else:
+                runtime.prepare(chat_prompt(runtime, beginning.messages, beginning.examples), interrupted, public=True)
+                if not interrupted():
+                    runtime.discard()
+
+        self._reading_ahead += 1
         try:
-            yield
-        except ModelError as error:
-            self._reader_name = ""
-            self._notify(f"{error} Until the next start, most questions about your life will go unanswered.")
+            await self._attempt(work, lambda: self._replying > 0)
+        finally:
+            self._reading_ahead -= 1
+
+    @cached_property
+    def _path(self) -> Path:
+        if self.downgrade:
+            self._notify(self.downgrade)
+        as_gguf = self._settings.local_runtime == "auto" and hardware.runs_llama_cpp()
+        return locate(self._source, self._notify, as_gguf=as_gguf)
 
     def _open(self) -> Runtime:
-        from persona.models.local import onnx_runtime
-
-        folder = download(self._source)
         context = self._settings.context_tokens or DEFAULT_CONTEXT
-        if self._settings.local_runtime == "auto" and onnx_runtime.supports(folder) and not _has_accelerator():
-            return onnx_runtime.OnnxRuntime(folder, context, self._notify)
-        from persona.models.local.transformers_runtime import TransformersRuntime
+        if self._path.is_dir():
+            from persona.models.local.transformers_model import TransformersModel
 
-        return TransformersRuntime(folder, context)
+            return TransformersModel(self._path, context)
+        if not hardware.runs_llama_cpp():
+            raise ModelError("A GGUF file needs a processor with AVX2: name a Hugging Face chat model instead.")
+        with self._path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise ValueError("it is not a GGUF file")
+        from persona.models.local.llama_server import LlamaServer
 
-    async def _run(self, work: Callable[[Runtime, decoding.Checkpoint], T]) -> T:
-        if not in_background.get():
-            self._waiting += 1
-            try:
-                return await self._attempt(work, lambda: False)
-            finally:
-                self._waiting -= 1
-                self._last_reply = time.monotonic()
+        return LlamaServer(self._path, context)
+
+    async def _run(self, work: Callable[[Runtime, Interrupted], Completion | None]) -> Completion:
+        if in_background.get():
+            return await self._run_when_idle(work)
+        self._replying += 1
+        try:
+            completion = await self._attempt(work, lambda: False)
+        finally:
+            self._replying -= 1
+            self._last_reply = time.monotonic()
+        assert completion, "Only a cancelled call is interrupted."
+        return completion
+
+    async def _run_when_idle(self, work: Callable[[Runtime, Interrupted], Completion | None]) -> Completion:
+        def is_wanted() -> bool:
+            return self._replying + self._reading_ahead > 0
+
         while True:
-            while self._waiting or time.monotonic() - self._last_reply < QUIET_SECONDS:
-                await asyncio.sleep(QUIET_SECONDS / 4)
-            with suppress(_Interrupted):
-                return await self._attempt(work, lambda: self._waiting > 0)
+            while is_wanted() or time.monotonic() - self._last_reply < QUIET_SECONDS:
+                await asyncio.sleep(QUIET_SECONDS / 8)
+            if completion := await self._attempt(work, is_wanted):
+                return completion
 
-    async def _attempt(self, work: Callable[[Runtime, decoding.Checkpoint], T], give_way: Callable[[], bool]) -> T:
-        abandoned = False
+    async def _attempt(self, work: Callable[[Runtime, Interrupted], T], give_way: Interrupted) -> T | None:
+        stopped, is_background = False, in_background.get()
 
-        def timed() -> T:
+        def interrupted() -> bool:
+            nonlocal stopped
+            stopped = stopped or give_way()
+            return stopped
+
+        def run() -> T | None:
             runtime = self.load()
-            deadline = time.monotonic() + self._settings.model_deadline
-
-            def checkpoint() -> None:
-                if abandoned or give_way():
-                    raise _Interrupted
-                if time.monotonic() > deadline:
-                    raise ModelError(
-                        f"The embedded model took over {self._settings.model_deadline:g} seconds: "
-                        "choose a smaller model, or raise `model_deadline`."
-                    )
-
-            return work(runtime, checkpoint)
+            with nullcontext() if is_background else foreground():
+                return None if interrupted() else work(runtime, interrupted)
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, timed)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, run)
         finally:
-            abandoned = True
+            stopped = True
 
 
-def _has_accelerator() -> bool:
-    """Asks torch only where there may be one, as importing it takes seconds."""
-    if not (shutil.which("nvidia-smi") or shutil.which("rocm-smi") or platform.system() == "Darwin"):
-        return False
-    from persona.models.local.transformers_runtime import best_device
-
-    return best_device() != "cpu"
+def _generate(runtime: Runtime, prompt: list[int], request: Request, interrupted: Interrupted) -> Completion | None:
+    if len(prompt) >= runtime.context:
+        raise ModelError(f"The prompt is over the model's {runtime.context} tokens: raise `context_tokens`.")
+    return runtime.generate(prompt, request, interrupted)

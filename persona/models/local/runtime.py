@@ -1,31 +1,46 @@
-"""What the embedded model needs from whatever does its arithmetic."""
+"""What the embedded model needs from whatever does its arithmetic. Every method blocks."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+from persona.models.protocols import Completion, Message, Request
+
+LEAST_SHARE = 0.1
+"""A token less likely than this share of the likeliest is never drawn: a small model's tail is noise."""
 
 
 class Runtime(Protocol):
     context: int
-    ends: frozenset[int]
-    """The tokens that end an answer."""
-    markers: Sequence[str]
-    """The chat template's control strings."""
 
-    def template(self, messages: Sequence[dict[str, str]]) -> str: ...
+    def tokenize(self, text: str, *, control: bool = False) -> list[int]:
+        """Without `control`, a marker such as `<|im_end|>` stays text."""
 
-    def encode(self, text: str) -> list[int]: ...
+    def opening(self) -> list[int]:
+        """The tokens that start every prompt, if the model has any."""
 
-    def decode(self, tokens: Sequence[int]) -> str: ...
+    def template(self, messages: Sequence[Message]) -> str:
+        """The messages in the model's chat template, up to the start of its answer."""
 
-    def reuse(self, tokens: Sequence[int]) -> int:
-        """Keep as much of the cached state as `tokens` starts with, and say how many tokens that is."""
+    def prepare(self, prompt: Sequence[int], interrupted: Callable[[], bool], *, public: bool = False) -> None:
+        """Read the beginning of a coming prompt into the cache. What is `public` may be kept on disk."""
 
-    def extend(self, tokens: Sequence[int], keep: int = 1) -> NDArray[np.float32]:
-        """Read more tokens, and return the logits that follow each of the last `keep`."""
+    def discard(self) -> None:
+        """Drop the last prompt from the cache."""
+
+    def generate(self, prompt: Sequence[int], request: Request, interrupted: Callable[[], bool]) -> Completion | None:
+        """What follows `prompt`, or None if it was `interrupted`."""
 
 
-def shared_start(one: Sequence[int], other: Sequence[int]) -> int:
-    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+def chat_prompt(runtime: Runtime, messages: Sequence[Message], up_to: int | None = None) -> list[int]:
+    """The tokens of a chat, or those that come before the text of the message at `up_to`.
+
+    The template and the texts are tokenized apart, so that nothing that a person typed can act as a control token.
+    """
+    template = runtime.template([Message(message.role, f"@@{at}@@") for at, message in enumerate(messages)])
+    tokens = runtime.opening()
+    for place, part in enumerate(re.split(r"@@(\d+)@@", template)):
+        if place % 2 and int(part) == up_to:
+            break
+        tokens += runtime.tokenize(messages[int(part)].text) if place % 2 else runtime.tokenize(part, control=True)
+    return tokens

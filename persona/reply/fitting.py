@@ -1,12 +1,13 @@
 """Cuts a briefing down until its prompt fits the model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memory import Exchange, Item
 from persona.errors import PersonaError
-from persona.models.protocols import Message, Model
-from persona.prompt.briefing import Briefing
+from persona.models.protocols import Continuer, Model
+from persona.reply import rendering
+from persona.reply.briefing import Briefing
 
 PER_MESSAGE = 8
 """Tokens that a chat template spends around each message."""
@@ -15,24 +16,24 @@ LONGEST_ITEM = 1500
 SHORTEST = 40
 
 
-def fit(
-    briefing: Briefing,
-    write: Callable[[Briefing], Sequence[Message]],
-    model: Model,
-    window_tokens: int,
-    answer_tokens: int,
-) -> Briefing:
+def answer_tokens(words: int, model: Model) -> int:
+    """Room for a reply that runs well over its planned words."""
+    return min(60 + 2 * words, model.context // 4)
+
+
+def fit(briefing: Briefing, model: Model) -> Briefing:
     """What is worth least goes first: samples, old exchanges, weak memories, and last the ends of long texts."""
-    budget = model.context - answer_tokens
-    briefing = _clipped(briefing, budget * 4, LONGEST_ITEM)
-    window = list(briefing.turn.window)
-    sizes = [sum(model.count_tokens(item.text) for item in (*each.turn, *each.reply)) for each in window]
-    while window and sum(sizes) > window_tokens:
-        del window[0], sizes[0]
-    for smaller in _shrinking(replace(briefing, turn=replace(briefing.turn, window=window)), budget * 4):
-        if sum(model.count_tokens(message.text) + PER_MESSAGE for message in write(smaller)) + PER_MESSAGE <= budget:
+    budget = model.context - answer_tokens(briefing.plan.words, model)
+    for smaller in _shrinking(_clipped(briefing, budget * 4, LONGEST_ITEM), budget * 4):
+        if _tokens(smaller, model) <= budget:
             return smaller
     raise PersonaError(f"No prompt fits in {model.context} tokens: raise `context_tokens`, or choose another model.")
+
+
+def _tokens(briefing: Briefing, model: Model) -> int:
+    if isinstance(model, Continuer):  # With room for the messages that it will have written.
+        return model.count_tokens(rendering.transcript(briefing)) + answer_tokens(briefing.plan.words, model)
+    return sum(model.count_tokens(message.text) + PER_MESSAGE for message in rendering.chat(briefing)) + PER_MESSAGE
 
 
 def _shrinking(briefing: Briefing, length: int) -> Iterator[Briefing]:
@@ -40,6 +41,8 @@ def _shrinking(briefing: Briefing, length: int) -> Iterator[Briefing]:
     for window, memories in ((3, 3), (0, 1), (0, 0)):
         while briefing.samples:
             yield (briefing := replace(briefing, samples=briefing.samples[:-1]))
+        while briefing.earlier:
+            yield (briefing := replace(briefing, earlier=briefing.earlier[1:]))
         while len(briefing.turn.overheard) > window:
             yield (briefing := replace(briefing, turn=replace(briefing.turn, overheard=briefing.turn.overheard[1:])))
         while len(briefing.turn.window) > window:
@@ -53,7 +56,7 @@ def _shrinking(briefing: Briefing, length: int) -> Iterator[Briefing]:
 
 def _clipped(briefing: Briefing, length: int, item_length: int) -> Briefing:
     def items(given: Sequence[Item]) -> list[Item]:
-        return [replace(item, text=_clip(item.text, item_length)) for item in given]
+        return [replace(item, text=clip(item.text, item_length)) for item in given]
 
     def exchanges(given: Sequence[Exchange]) -> list[Exchange]:
         return [Exchange(items(exchange.turn), items(exchange.reply)) for exchange in given]
@@ -61,24 +64,26 @@ def _clipped(briefing: Briefing, length: int, item_length: int) -> Briefing:
     turn = briefing.turn
     return replace(
         briefing,
-        card=_clip(briefing.card, length),
+        card=clip(briefing.card, length),
         memories=[
             replace(passage, items=items(passage.items), best=items([passage.best])[0]) for passage in briefing.memories
         ],
         samples=exchanges(briefing.samples),
-        perceived=[_clip(note, length) for note in briefing.perceived],
-        findings=[_clip(finding, length) for finding in briefing.findings],
+        earlier=exchanges(briefing.earlier),
+        answer=clip(briefing.answer, length),
+        perceived=[clip(note, length) for note in briefing.perceived],
+        findings=[clip(finding, length) for finding in briefing.findings],
         turn=replace(
             turn,
-            text=_clip(turn.text, length),
-            quoted=_clip(turn.quoted, item_length),
-            status=_clip(turn.status, item_length),
+            text=clip(turn.text, length),
+            quoted=clip(turn.quoted, item_length),
+            status=clip(turn.status, item_length),
             window=exchanges(turn.window),
             overheard=items(turn.overheard),
         ),
     )
 
 
-def _clip(text: str, length: int) -> str:
+def clip(text: str, length: int) -> str:
     """Keeps both ends, since a long paste has its question at one of them."""
     return text if len(text) <= length else f"{text[: length // 2]} … {text[-(length // 2) :]}"

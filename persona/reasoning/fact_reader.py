@@ -1,4 +1,4 @@
-"""Reflection with a model that follows instructions. Whatever it writes is checked against the messages."""
+"""Has the model draw facts from a batch. Whatever it writes is checked against the messages."""
 
 import asyncio
 import re
@@ -18,6 +18,9 @@ from persona.reasoning.wording import content, outdates, phrase, word_list, word
 from persona.reasoning.writing import abstract, criticize, refine
 
 FACTS_TOKENS = 600
+FACTS_GRAMMAR = r"""root ::= "None" | fact ("\n" fact){0,7}
+fact ::= [^-*0-9 \n\[] [^\n\[]{8,160} "[" [0-9]{1,3} (", " [0-9]{1,3}){0,3} "]"
+"""
 MAX_FACT_CHARACTERS = 300
 RELATED_FROM = 0.5
 REVISIONS_PER_BATCH = 4
@@ -25,14 +28,14 @@ EVIDENCE_PER_FACT = 4
 _CITED = re.compile(r"(?P<claim>.+?)\s*(?P<numbers>(?:\[\d{1,4}(?:\s*[,–-]\s*\d{1,4})*\][\s,]*)+)\.?")
 
 
-class CapableReader:
+class FactReader:
     def __init__(self, model: Model, memory: Memory) -> None:
         self._model = model
         self._embed = memory.embed
 
     async def facts(self, batch: Sequence[Item]) -> list[Note]:
         notes = []
-        for line in listed(await ask(self._model, "facts", FACTS_TOKENS, transcript=transcript(batch))):
+        for line in listed(await ask(self._model, "facts", FACTS_TOKENS, FACTS_GRAMMAR, transcript=transcript(batch))):
             if len(line) <= MAX_FACT_CHARACTERS and (match := _CITED.fullmatch(line)):
                 numbers = sorted({int(number) for number in re.findall(r"\d+", match["numbers"])})
                 cited = [batch[number - 1] for number in numbers if 0 < number <= len(batch)]

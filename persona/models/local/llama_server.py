@@ -1,0 +1,134 @@
+"""llama.cpp's server, run inside this process by xllamacpp."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+import xllamacpp
+
+from persona.errors import ModelError
+from persona.models.download import cache_folder
+from persona.models.local.hardware import cores
+from persona.models.local.runtime import LEAST_SHARE
+from persona.models.protocols import Completion, Message, Request
+
+CACHE_MEGABYTES = 400
+"""For the conversations that are not being answered just now: about 5,000 tokens of the default model's."""
+CPU_BATCH = 64
+"""Prompt tokens read at a time. Work can be interrupted only between two batches, so they are small on a CPU."""
+GPU_BATCH = 512
+KEPT_FILES = 6
+_ONE_TOKEN = Request([], max_tokens=1)
+
+
+def has_gpu() -> bool:
+    return any(device["type"].name.endswith("GPU") for device in xllamacpp.get_device_info())
+
+
+class LlamaServer:
+    """It keeps what it has read, and reuses of it only the beginning that a new prompt has in common with it."""
+
+    def __init__(self, file: Path, context: int) -> None:
+        self._saved = cache_folder() / "examples"
+        self._saved.mkdir(parents=True, exist_ok=True)
+        self._version = repr((file.resolve(), file.stat().st_mtime_ns, xllamacpp.__version__, has_gpu()))
+        self._is_empty = True
+        key = secrets.token_hex()
+        options = xllamacpp.CommonParams()
+        options.model.path, options.n_ctx, options.verbosity = str(file), context, -1
+        options.cpuparams.n_threads = options.cpuparams_batch.n_threads = cores()
+        options.n_batch = options.n_ubatch = GPU_BATCH if has_gpu() else CPU_BATCH
+        options.cache_ram_mib, options.slot_save_path = CACHE_MEGABYTES, f"{self._saved}{os.sep}"
+        options.warmup, options.enable_reasoning = False, 0
+        # It always listens on a port of 127.0.0.1, and its cache holds private text.
+        options.api_keys, options.ui, options.endpoint_slots = [key], False, False
+        if not has_gpu():
+            options.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # It is slower.
+            # The weights are rearranged for the CPU, so a mapped file would be in memory twice.
+            options.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        self._server = xllamacpp.Server(options)
+        self.address: str = self._server.listening_address
+        self._http = httpx.Client(
+            base_url=self.address, headers={"Authorization": f"Bearer {key}"}, trust_env=False, timeout=None
+        )
+        self.context = int(self._http.get("/props").json()["default_generation_settings"]["n_ctx"])
+
+    def tokenize(self, text: str, *, control: bool = False) -> list[int]:
+        readable = text.encode(errors="replace").decode()
+        return list(self._post("/tokenize", content=readable, parse_special=control)["tokens"])
+
+    def opening(self) -> list[int]:
+        return list(self._post("/tokenize", content="", add_special=True)["tokens"])
+
+    def template(self, messages: Sequence[Message]) -> str:
+        chat = [{"role": message.role, "content": message.text} for message in messages]
+        return str(self._post("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})["prompt"])
+
+    def prepare(self, prompt: Sequence[int], interrupted: Callable[[], bool], *, public: bool = False) -> None:
+        if not public:
+            self.generate(prompt, _ONE_TOKEN, interrupted)
+            return
+        name = hashlib.sha256(repr((self._version, list(prompt))).encode()).hexdigest()[:24]
+        if not self._is_empty:  # The file takes the last prompt's place. Starting on another has that put aside first.
+            self.generate(self.tokenize("\t"), _ONE_TOKEN, lambda: False)
+        try:
+            self._post("/slots/0?action=restore", filename=name)
+        except ModelError:
+            if self.generate(prompt, _ONE_TOKEN, interrupted):
+                self._save(name)
+
+    def discard(self) -> None:
+        self._post("/slots/0?action=erase")
+        self._is_empty = True
+
+    def generate(self, prompt: Sequence[int], request: Request, interrupted: Callable[[], bool]) -> Completion | None:
+        events: list[dict[str, Any]] = []
+        self._is_empty = False
+
+        def receive(event: dict[str, Any] | list[dict[str, Any]]) -> bool:
+            events.extend(event if isinstance(event, list) else [event])
+            return interrupted()
+
+        options = {
+            "prompt": list(prompt),
+            "max_tokens": request.max_tokens,
+            "temperature": request.temperature,
+            "seed": -1 if request.seed is None else request.seed % 2**31,
+            "stop": list(request.stop),
+            "grammar": request.grammar,
+            "logit_bias": [[self.tokenize(word)[0], bias] for word, bias in request.bias.items()],
+            "min_p": LEAST_SHARE,
+            "stream": True,
+            "return_progress": True,
+        }
+        self._server.handle_completions(options, receive)
+        for event in events:
+            _raise_if_failed(event)
+        choices = [choice for event in events for choice in event.get("choices", ())]
+        if choices and (reason := choices[-1]["finish_reason"]):
+            text = "".join(choice["text"] for choice in choices)
+            return Completion(text, reason == "length", events[-1]["usage"]["total_tokens"])
+        if not interrupted():
+            raise ModelError("The embedded model stopped without an answer: try again, or choose another.")
+        return None
+
+    def _save(self, name: str) -> None:
+        with suppress(ModelError, OSError):  # Without the file, the prompt is only read again.
+            self._post("/slots/0?action=save", filename=name)
+            for stale in sorted(self._saved.iterdir(), key=lambda file: file.stat().st_mtime)[:-KEPT_FILES]:
+                stale.unlink()
+
+    def _post(self, path: str, **body: object) -> Any:
+        return _raise_if_failed(self._http.post(path, json=body).json())
+
+
+def _raise_if_failed(answer: dict[str, Any]) -> dict[str, Any]:
+    """The server returns its errors."""
+    if "error" in answer:
+        raise ModelError(f"The embedded model failed ({answer['error']['message'][:200]}): choose another.")
+    return answer

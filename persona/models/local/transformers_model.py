@@ -1,0 +1,81 @@
+"""A chat model that llama.cpp cannot run here, through transformers. It is several times slower, and larger."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from persona.errors import ModelError
+from persona.models.local.runtime import LEAST_SHARE
+from persona.models.protocols import Completion, Message, Request
+
+
+def best_device() -> str:
+    """A GPU if torch can really use it: it also reports cards that its build has no kernels for."""
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        (torch.ones(1, device=device) + 1).item()
+    except RuntimeError:
+        return "cpu"
+    return device
+
+
+class TransformersModel:
+    """It keeps no cache between prompts, and follows no grammar."""
+
+    def __init__(self, folder: Path, context: int) -> None:
+        logging.disable_progress_bar()
+        device = best_device()
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        if not self._tokenizer.chat_template:
+            raise ValueError("it has no chat template")
+        dtype = torch.float32 if device == "cpu" else "auto"
+        self._model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device)
+        self.context = min(context, getattr(self._model.config, "max_position_embeddings", context))
+
+    def tokenize(self, text: str, *, control: bool = False) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=not control))
+
+    def opening(self) -> list[int]:
+        return list(self._tokenizer.encode(""))
+
+    def template(self, messages: Sequence[Message]) -> str:
+        chat = [{"role": message.role, "content": message.text} for message in messages]
+        text = self._tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, enable_thinking=False)
+        return str(text).removeprefix(self._tokenizer.decode(self.opening()))
+
+    def prepare(self, prompt: Sequence[int], interrupted: Callable[[], bool], *, public: bool = False) -> None:
+        """There is no cache to read it into."""
+
+    def discard(self) -> None:
+        """There is no cache to drop it from."""
+
+    def generate(self, prompt: Sequence[int], request: Request, interrupted: Callable[[], bool]) -> Completion | None:
+        def stop_at(text: str) -> int | None:
+            return min((text.index(stop) for stop in request.stop if stop in text), default=None)
+
+        def written(tokens: torch.Tensor) -> str:
+            return str(self._tokenizer.decode(tokens[0, len(prompt) :], skip_special_tokens=True))
+
+        def is_over(tokens: torch.Tensor, scores: object) -> torch.Tensor:
+            return torch.tensor([interrupted() or stop_at(written(tokens)) is not None], device=tokens.device)
+
+        if request.seed is not None:
+            torch.manual_seed(request.seed)
+        sampling = {"temperature": request.temperature, "min_p": LEAST_SHARE} if request.temperature else {}
+        try:
+            tokens = self._model.generate(
+                torch.tensor([prompt], device=self._model.device),
+                max_new_tokens=request.max_tokens,
+                do_sample=bool(sampling),
+                stopping_criteria=[is_over],
+                **sampling,
+            )
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise ModelError(f"The embedded model failed ({cause}): choose a smaller one.") from error
+        text = written(tokens)
+        cut_off = stop_at(text) is None and tokens.shape[1] - len(prompt) >= request.max_tokens
+        return None if interrupted() else Completion(text[: stop_at(text)], cut_off, tokens.shape[1])

@@ -1,0 +1,219 @@
+"""Has the model write the reply, a piece at a time, until it has the shape that the plan gives it."""
+
+import asyncio
+import json
+import math
+import time
+import tomllib
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from random import Random
+
+from persona.check.faults import Checked, alike, trim
+from persona.check.grounding import new_names, new_words
+from persona.check.phrases import lines, matches, sentences
+from persona.check.questions import asks
+from persona.errors import ModelError
+from persona.language import likeliest_language
+from persona.models.protocols import Completion, Continuer, Model, Request
+from persona.reply import rendering
+from persona.reply.briefing import Briefing
+from persona.reply.fitting import answer_tokens
+from persona.resources import read
+from persona.style import tone
+from persona.turn import Step, Trace
+from styler import Profile
+
+TEMPERATURES = (0.6, 0.8, 1.0)
+"""One for each draft of a piece: the same draw again would have the same fault."""
+MOST_PIECES = 8
+ENOUGH = 0.8
+"""Of the planned words. One more message would overshoot them by more than this falls short."""
+ASKING_WORDS = 5
+INVENTED = "no memory has"
+NOT_ABOUT_ONESELF = dict.fromkeys([" I", " i", " im", " Im", " my", " My", " we", " We"], -3.0)
+"""Steers the next draft after one that made up news of the owner's."""
+_EVERYDAY = read("words/everyday.txt").partition("\n")[2]
+
+
+@dataclass
+class Drafter:
+    """A model that continues the transcript writes one message at a time. Any other writes them all at once."""
+
+    briefing: Briefing
+    profile: Profile
+    model: Model
+    rng: Random
+    trace: Trace
+    spare_seconds: float
+    written: list[str] = field(default_factory=list)
+
+    async def pieces(self) -> AsyncIterator[str]:
+        """Each is checked, and may be sent before the next is written."""
+        async for piece in self._statements():
+            yield piece
+        if not self.written:
+            yield self._stock(self.briefing.answer or " ".join(self.briefing.findings))
+        elif question := await self._question_back():
+            yield question
+
+    async def deflection(self, question: str) -> AsyncIterator[str]:
+        """For a `question` that no memory answers: a reaction to what else was said, and then "not sure"."""
+        turn, plan = self.briefing.turn, self.briefing.plan
+        rest = " ".join(part for part in sentences(turn.text) if part != question and not asks(part))
+        if len(rest.split()) >= ASKING_WORDS:
+            unasked = replace(plan, words=max(1, plan.words - 2 * ASKING_WORDS), asks_back=False)
+            reacting = replace(self, briefing=replace(self.briefing, turn=replace(turn, text=rest), plan=unasked))
+            async for piece in reacting._statements():
+                yield piece
+        self.trace.steps.append(Step("check", "no memory answers the question, so it is deflected"))
+        self.written.append(line := self._fresh(_wordings(plan.language)["deflections"]))
+        yield line
+        if asked := await self._question_back():
+            yield asked
+
+    async def _statements(self) -> AsyncIterator[str]:
+        plan = self.briefing.plan
+        by_message = isinstance(self.model, Continuer)
+        wanted = ENOUGH * plan.words - ASKING_WORDS * bool(plan.asks_back)
+        for _ in range(MOST_PIECES if by_message else 1):
+            if not (piece := await self._best_draft()):
+                return
+            self.written.append(piece)
+            yield piece
+            if self._words() >= wanted:
+                return
+
+    async def _best_draft(self) -> str:
+        """The draft that is most like the owner, among those that pass the check and that there is time for."""
+        started, passed, silent, bias = time.monotonic(), list[str](), True, dict[str, float]()
+        for count, temperature in enumerate(TEMPERATURES[: 2 if self.written else None], 1):
+            completion = await self._write(temperature, bias=bias)
+            silent &= not completion.text.strip()
+            checked = await asyncio.to_thread(self._check, completion, is_last=count == len(TEMPERATURES))
+            faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
+            self.trace.steps.append(Step("draft", completion.text.strip() + faults))
+            if any(fault.startswith(INVENTED) for fault in checked.faults) and not self.briefing.answer:
+                bias = NOT_ABOUT_ONESELF
+            passed += [checked.text] * bool(checked.text)
+            has_time = (time.monotonic() - started) * (count + 1) / count < self.spare_seconds
+            if passed and (self.model.paid or not has_time):
+                break
+        if silent and not self.written and not isinstance(self.model, Continuer):
+            raise ModelError(f"{self.model.name} gave only empty answers: try again, or choose another model.")
+        return max(passed, key=self._likeness, default="")
+
+    async def _write(self, temperature: float, grammar: str = "", bias: Mapping[str, float] | None = None) -> Completion:
+        tokens = answer_tokens(max(1, self.briefing.plan.words - self._words()), self.model)
+        if self.briefing.answer and not self.written:
+            temperature /= 2
+        request = Request([], tokens, temperature, self.rng.getrandbits(31), grammar=grammar, bias=bias or {})
+        if isinstance(self.model, Continuer):
+            text = rendering.transcript(self.briefing, self.written)
+            completion = await self.model.continue_text(text, replace(request, stop=["\n"]))
+        else:
+            completion = await self.model.complete(replace(request, messages=rendering.chat(self.briefing)))
+            # Told to play the owner, a model is apt to gush and pad, as it is not when it continues their own words.
+            toned = await tone.retone(completion.text, self.profile, self.model, self.trace)
+            completion = replace(completion, text=toned)
+        self.trace.tokens += completion.tokens
+        return completion
+
+    async def _question_back(self) -> str:
+        """Where the owner would ask something back and the model has not, its next message is made a question."""
+        plan = self.briefing.plan
+        openers = _wordings(plan.language).get("question_openers")
+        has_asked = any(asks(part) for piece in self.written for part in sentences(piece))
+        if has_asked or not (plan.asks_back and openers and isinstance(self.model, Continuer)):
+            return ""
+        spellings = dict.fromkeys(form for opener in openers for form in (opener, opener.capitalize()))
+        starts = " | ".join(json.dumps(spelling, ensure_ascii=False) for spelling in spellings)
+        completion = await self._write(TEMPERATURES[0], rf'root ::= " " ({starts}) [^\n.!?]{{0,120}} [\n.!?]')
+        checked = await asyncio.to_thread(self._check, completion, is_last=False)
+        self.trace.steps.append(Step("draft", completion.text.strip()))
+        return checked.text if asks(checked.text) else ""
+
+    def _check(self, draft: Completion, *, is_last: bool) -> Checked:
+        briefing, turn = self.briefing, self.briefing.turn
+        recent = ["\n".join(item.text for item in exchange.reply) for exchange in turn.window]
+        # Asked the same thing again, the same answer is the right one.
+        recent = [] if briefing.answer or briefing.findings else recent
+        said = [briefing.said, *self.written]
+        checked = trim(draft, [briefing.name, briefing.friend], said, recent, self._sentence_fault)
+        text = self._shortened(checked.text)
+        if text and any(alike(text, piece) for piece in self.written):
+            return Checked("", [*checked.faults, "repeats itself"])
+        if text and not self.written and _loses(briefing, text):
+            return Checked("", [*checked.faults, "leaves out the answer"])
+        if text and not is_last and briefing.plan.switches_language:
+            if likeliest_language([text]) not in (None, briefing.plan.language):
+                return Checked("", [*checked.faults, "is in another language"])
+        return Checked(text, checked.faults)
+
+    def _sentence_fault(self, sentence: str) -> str:
+        briefing = self.briefing
+        if briefing.is_common_knowledge or asks(sentence):
+            return ""
+        turn = briefing.turn
+        known = [briefing.name, turn.sender, briefing.card, turn.status, briefing.answer, *briefing.findings]
+        known += [item.text for passage in briefing.memories for item in passage.items]
+        known += [item.text for exchange in turn.window for item in exchange.reply]
+        # What a friend told of, or what the owner did on an old day, backs a name but is no news of the owner's.
+        news = new_words(sentence, [*known, _EVERYDAY])
+        embroiders = briefing.answer and len(new_words(" ".join(news), [briefing.said])) > 1
+        if news and (embroiders or matches("own_news", sentence)):
+            return f"{INVENTED} {', '.join(news)}"
+        known += [briefing.said, turn.quoted, *(f"{item.sender} {item.text}" for item in briefing.shown())]
+        names = new_names(sentence, known)
+        return f"{INVENTED} {', '.join(names)}" if names else ""
+
+    def _shortened(self, text: str) -> str:
+        """Without a question that the owner would not have asked, or the sentences that run far over the plan."""
+        plan, parts = self.briefing.plan, sentences(text)
+        while plan.asks_back is False and parts and asks(parts[-1]) and (parts[1:] or self.written):
+            parts.pop()
+        while parts[1:] and self._words() + _count(parts[:-1]) >= plan.words and not asks(parts[-1]):
+            if not self.written and _loses(self.briefing, " ".join(parts[:-1])):
+                break
+            parts.pop()
+        return text[: text.rindex(parts[-1]) + len(parts[-1])] if parts else ""
+
+    def _likeness(self, text: str) -> float:
+        """Higher for a draft that has the owner's tone, and comes nearer to the length that is still wanted."""
+        plan = self.briefing.plan
+        wanted = max(1, plan.words - self._words())
+        if isinstance(self.model, Continuer):
+            wanted /= max(1, plan.bubbles - len(self.written))
+        return -len(tone.misses(text, self.profile)) - abs(math.log((_count([text]) + 2) / (wanted + 2)))
+
+    def _words(self) -> int:
+        return _count(self.written)
+
+    def _stock(self, answer: str) -> str:
+        self.trace.steps.append(Step("check", f"no draft could be sent, so {'the bare answer' if answer else 'a stock line'} is"))
+        text = self.briefing.turn.text
+        return answer or self._fresh(lines("no_news" if asks(text) else "filler", self.briefing.name, [text]))
+
+    def _fresh(self, choices: Sequence[str]) -> str:
+        recent = [" ".join(item.text for item in exchange.reply) for exchange in self.briefing.turn.window[-3:]]
+        return self.rng.choice([line for line in choices if not any(alike(line, reply) for reply in recent)] or choices)
+
+
+@cache
+def _wordings(language: str | None) -> dict[str, list[str]]:
+    known = tomllib.loads(read("words/replies.toml"))
+    return dict(known.get(language or "en", {"deflections": ["🤷"]}))
+
+
+def _count(texts: Sequence[str]) -> int:
+    """Words. In a script without spaces, two characters count as one."""
+    return sum(max(1, len(word.encode()) // 6) if not word.isascii() else 1 for text in texts for word in text.split())
+
+
+def _loses(briefing: Briefing, text: str) -> bool:
+    """The text lacks a name or a number of the answer, or all that it adds to the question."""
+    given = [briefing.turn.text, briefing.turn.sender]
+    if not (telling := new_words(briefing.answer, given) if briefing.answer else []):
+        return False
+    return bool(new_names(briefing.answer, [text, *given])) or new_words(" ".join(telling), [text]) == telling

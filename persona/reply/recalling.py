@@ -1,0 +1,112 @@
+"""Picks the memories and samples for a turn. Each costs a slow model seconds, so they are few. It all blocks."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory import Exchange, Item, View
+from memory.dates import DAY, period_in
+from memory.ranking import asking
+from persona.check.phrases import sentences
+from persona.errors import ModelError
+from persona.recall import query_for, recall_for
+from persona.reply.briefing import Briefing, Passage, items_of
+from persona.reply.passages import passages
+from persona.reply.understanding import Question
+from persona.turn import unstored
+
+Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+
+HITS = 40
+CANDIDATES = 12
+PASSAGE_CHARACTERS = 200
+MOST_PASSAGES = 4
+EVIDENCE_CHARACTERS = 1100
+CLOSENESS_WEIGHT = 10
+OWN_WORDS_WEIGHT = 1.5
+FAR_BEHIND = 7
+"""A passage that scores this much below the best is not worth reading."""
+LEAST_CLOSENESS_AT_HAND = 0.2
+SURE_RELEVANCE = 0.5
+SHORT_CHARACTERS = 200
+LEAST_LIKENESS = 0.6
+
+_ABOUT_ONESELF = re.compile(r"\b(i|my|me)\b", re.I)
+_FLEETING = re.compile(r"\b(today|tonight|tomorrow|yesterday|now|rn|morning|night|sleep|going to|gonna)\b|\?", re.I)
+
+
+def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -> list[Passage]:
+    """The passages likeliest to answer a question, best first."""
+    turn = briefing.turn
+    hits = view.recall(replace(query_for(turn, view), text=question.text, asker=None), HITS)
+    if (period := period_in(question.text, turn.time)) and period.end - period.start <= DAY:
+        # What was true of some other day is no answer about this one.
+        hits = [hit for hit in hits if hit.item.kind != "message" or hit.item.order[0] > period.start - 7 * DAY]
+    found = list(islice(passages(hits, turn, view, PASSAGE_CHARACTERS), CANDIDATES))
+    # The answer often shares no word with the question, but the whole passage is still close to it in meaning.
+    closeness = _cosines(embed, f"{question.asked} {question.text}", [passage.items for passage in found])
+    own = OWN_WORDS_WEIGHT * bool(_ABOUT_ONESELF.search(question.text))
+    found = [
+        replace(passage, score=passage.score + CLOSENESS_WEIGHT * cosine + own * (passage.best.author == "owner"))
+        for passage, cosine in zip(found, closeness, strict=True)
+    ]
+    found.sort(key=lambda passage: -passage.score)
+    chosen: list[Passage] = []
+    for passage in found[:MOST_PASSAGES]:
+        size = sum(len(item.text) for one in (*chosen, passage) for item in one.items)
+        if not chosen or (size <= EVIDENCE_CHARACTERS and passage.score > found[0].score - FAR_BEHIND):
+            chosen.append(passage)
+    return [*chosen, *_at_hand(question, briefing, embed)]
+
+
+def reminders(briefing: Briefing, view: View) -> list[Passage]:
+    """What a turn that asks for no fact surely brings to mind, if it was not just about its own day."""
+    shown = {item.ref for item in items_of(briefing.earlier)}
+    hits = recall_for(replace(briefing.turn, text=briefing.said), view, least=SURE_RELEVANCE)
+    return [
+        Passage([item], item)
+        for item in (hit.item for hit in hits)
+        if item.ref not in shown and len(item.text) <= SHORT_CHARACTERS and not _FLEETING.search(item.text)
+        if (item.author, item.kind) != ("bot", "message")
+    ][:2]
+
+
+def samples(briefing: Briefing, view: View, embed: Embed) -> list[Exchange]:
+    """The owner's short reply to much the same remark. That to a question would pass its news off as today's."""
+    if asking(briefing.said):
+        return []
+    shown = {item.ref for item in items_of([*briefing.earlier, *briefing.turn.window])}
+    short = [
+        sample
+        for sample in view.samples(briefing.said, 5)
+        if sample.reply[0].ref not in shown and sum(len(item.text) for item in items_of([sample])) < SHORT_CHARACTERS
+    ]
+    likeness = _cosines(embed, briefing.said, [sample.turn for sample in short])
+    return [sample for sample, cosine in zip(short, likeness, strict=True) if cosine >= LEAST_LIKENESS][:1]
+
+
+def _at_hand(question: Question, briefing: Briefing, embed: Embed) -> list[Passage]:
+    """What is known without recalling it: the status, what was attached, the card, and this conversation."""
+    turn, name = briefing.turn, briefing.name
+    always = [unstored(turn.sender, "contact", note, turn.time) for note in briefing.perceived]
+    if turn.status:
+        always.append(unstored(name, "owner", f"My status right now: {turn.status}", turn.time))
+    told = [item for item in (*items_of(turn.window), *turn.overheard) if item.author != "bot"]
+    known = [item for item in told if asking(item.text) < 0.5]
+    known += [unstored(name, "owner", text) for text in sentences(briefing.card)[:30]]
+    ranked = sorted(zip(_cosines(embed, question.text, [[item] for item in known]), range(len(known)), strict=True))
+    closest = [known[place] for cosine, place in ranked[-2:] if cosine >= LEAST_CLOSENESS_AT_HAND]
+    return [Passage([item], item) for item in (*closest, *always)]
+
+
+def _cosines(embed: Embed, text: str, runs: Sequence[Sequence[Item]]) -> list[float]:
+    """Middling where the embedder cannot be had. Recall has then told the owner that it goes by keyword alone."""
+    try:
+        vectors = embed([text[:600], *(" ".join(item.text for item in run)[:600] for run in runs)]) if runs else None
+    except ModelError:
+        vectors = None
+    return [0.5] * len(runs) if vectors is None else [float(cosine) for cosine in vectors[1:] @ vectors[0]]

@@ -1,7 +1,7 @@
 """What one audience may be shown. Every read of stored text goes through `View.select`."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby, takewhile
@@ -106,19 +106,19 @@ class View:
         return window
 
     def left_off(self) -> list[Exchange]:
-        """The last exchanges of this audience's imported chat, oldest first. For the owner, of the latest direct one."""
+        """The last exchanges of this audience's imported chat, oldest first; the owner's latest direct one."""
         theirs = "kind = 'direct'" if self.chats is None else f"id IN ({self._listed})"
-        last_words = f"SELECT at FROM items WHERE chat_id = chats.id AND style AND {self.visible} ORDER BY at DESC LIMIT 1"
+        written = f"SELECT at FROM items WHERE chat_id = chats.id AND style AND {self.visible}"
         chat = self._db.value(
-            f"SELECT id FROM (SELECT id, ({last_words}) AS at FROM chats WHERE NOT live AND {theirs}) "
-            "WHERE at IS NOT NULL ORDER BY at DESC LIMIT 1"
+            f"SELECT id FROM (SELECT id, ({written} ORDER BY at DESC LIMIT 1) AS at FROM chats "
+            f"WHERE NOT live AND {theirs}) WHERE at IS NOT NULL ORDER BY at DESC LIMIT 1"
         )
         where = "chat_id = :chat AND items.kind = 'message'"
         latest = list(self.select(where, {"chat": chat}, "at DESC, ref DESC", LEFT_OFF_MESSAGES))
         exchanges: list[Exchange] = []
         for is_own, run in groupby(reversed(latest), lambda item: item.author == "owner"):
-            heard = exchanges.pop().turn if is_own and exchanges else []
-            exchanges.append(Exchange(heard, list(run)) if is_own else Exchange(list(run), []))
+            heard, items = exchanges.pop().turn if is_own and exchanges else [], list(run)
+            exchanges.append(Exchange(heard, items) if is_own else Exchange(items, []))
         return exchanges
 
     def writing(self, chat: int | None = None) -> Iterator[tuple[Item, bool]]:

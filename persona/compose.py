@@ -117,7 +117,7 @@ class Composer:
             with trace.timing("model"):
                 answer = await answering.answer(question.text, evidence, briefing, self.model, trace)
             is_general = question.needs == Needs.WORLD or bool(briefing.perceived)
-            unanswered = "" if answer or is_general else question.asked
+            unanswered = question.asked if question.takes_a_memory and not (answer or is_general) else ""
             briefing = replace(briefing, answer=answer, is_common_knowledge=is_general and not answer)
         elif not briefing.findings:
             with trace.timing("recall"):

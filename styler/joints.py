@@ -93,10 +93,21 @@ def can_run_on(clauses: list[Clause], index: int, *, carelessly: bool) -> bool:
     # "I know. You left" is not "I know you left".
     open_ended = not last.key or negates(last) or last.key in listed("verbs", "auxiliaries", "participles", "adverbs")
     # A closing "when it rains" would be read as the start of the next sentence.
-    if open_ended or _asks(clauses, index + 1) or clause.key(0) in (*_TRAILING, "even", "especially", "because"):
+    if (
+        open_ended
+        or runs_into(clause, following)
+        or _asks(clauses, index + 1)
+        or clause.key(0) in (*_TRAILING, "even", "especially", "because")
+    ):
         return False
     anew = _is_subject(following.key(0)) and not _is_subject(last.key) and clause.size < 8
     return anew or following.key(0) in listed("linking")
+
+
+def runs_into(clause: Clause, following: Clause) -> bool:
+    """Without a mark, the next clause would read as this one's object: "sorry to hear that I wish you luck"."""
+    takes_a_clause = clause.words[-1].key in listed("clause_takers") and clause.size > 1
+    return takes_a_clause and (_is_subject(following.key(0)) or following.key(0) in listed("determiners"))
 
 
 def can_splice(clauses: list[Clause], index: int) -> bool:

@@ -3,8 +3,6 @@ import re
 
 import pytest
 
-SMALL_READER = "google/flan-t5-small"
-
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -13,5 +11,5 @@ def home(tmp_path, monkeypatch):
         if re.match(r"PERSONA_|OPENAI_|CO_API|GOOGLE_API|TAVILY_|TELEGRAM_|DISCORD_", name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PERSONA_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("PERSONA_READER", SMALL_READER)
+    monkeypatch.setenv("PERSONA_DRAFT_SECONDS", "0")  # One draft, so that a scripted model's answers last.
     return tmp_path / "home"

@@ -13,7 +13,7 @@ from persona.live.conversation import Conversation
 from persona.reasoning.reflection import reflect
 from persona.turn import Turn
 from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything
-from tests.fakes.model import ScriptedModel
+from tests.fakes.model import ContinuingModel, ScriptedModel
 
 SECRETS = {
     "sam": "zorbelfish",
@@ -41,6 +41,10 @@ def gossip(request):
     shown = "\n".join(message.text for message in request.messages)
     if told := re.search(r"\[(\d+)\].*I keep a pet (\w+)", shown):
         return f"- Ada keeps a pet {told[2]} [{told[1]}]"
+    return passed_on(shown)
+
+
+def passed_on(shown):
     return f"Ada keeps a pet {' and '.join(sorted(set(PLANTED.findall(shown)))) or 'rock'}."
 
 
@@ -55,17 +59,21 @@ def confide(memory, name, secret, **options):
 
 async def ask(persona, audience, sender, chat=None):
     """The planted words in all that the model was shown, the replies, their traces and the style profile."""
-    persona.model.requests.clear()
+    model = persona.model
+    for record in (model.requests, model.questions, model.evidence, getattr(model, "transcripts", [])):
+        record.clear()
+    getattr(model, "read", []).clear()
     seen = ""
     for text in ASKS:
         view = persona.memory.view(audience)
         window = Conversation(persona.memory, persona.settings, chat).window() if chat else ()
-        reply = await persona.compose(Turn(text, sender, datetime.now(), window), view)
+        await persona.read_ahead(turn := Turn(text, sender, datetime.now(), window), view)
+        reply = await persona.compose(turn, view)
         if chat:
             add_exchange(persona.memory, chat, text, reply.text, reply.sources)
         seen += repr(reply)
-    assert len(persona.model.requests) >= len(ASKS) - 1
-    seen += repr(persona.model.requests) + repr(persona.styles.for_view(view))
+    assert model.requests and len(model.questions) >= 4
+    seen += model.shown + repr(persona.styles.for_view(view))
     return {word.lower() for word in PLANTED.findall(seen)}
 
 
@@ -76,9 +84,12 @@ async def reflect_on_everything(persona):
     persona.styles.rebuild()
 
 
-@pytest.fixture
-def persona(home):
-    with Persona.open(home, model=ScriptedModel(gossip)) as persona:
+@pytest.fixture(params=[ScriptedModel, ContinuingModel])
+def persona(home, request):
+    def answer(asked):
+        return gossip(asked) if asked.messages else passed_on(model.transcripts[-1])
+
+    with Persona.open(home, model=(model := request.param(answer, reads=passed_on))) as persona:
         yield persona
 
 

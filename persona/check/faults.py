@@ -12,7 +12,7 @@ from persona.models.protocols import Completion
 SAME = 0.85
 """Two texts whose letters are this alike are one said twice."""
 _NOT_SPEECH = re.compile(r"\*[a-z]+s\b[^*\n]{0,30}\*|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
-_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?notes")
+_PROMPT_PARTS = re.compile(r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|</?notes|^Write about \d+ words|^The answer, to give")
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ def _own_words(text: str, names: Sequence[str]) -> str:
     text = re.split(rf"(?m)^\s*(?i:{others}):|\n[A-Z]\w+: ", text)[0].strip()
     if text[:1] in '"“' and not re.search('["“”]', text[1:-1]):
         text = text.strip('"“”')
+    if text.count('"') == 1:
+        text = text.strip('"')
     return _NOT_SPEECH.sub("", text)
 
 

@@ -9,7 +9,7 @@ from persona.check.phrases import plain
 from styler.reading import read_draft
 
 _NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_CALENDAR = re.compile(r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?")
+_MONTHS = re.compile(r"(jan|febr?)(uary)?|march|april|june|july|august|(sept|nov|dec)(ember)?|october")
 
 
 @cache
@@ -24,7 +24,7 @@ def stemmer() -> Callable[[str], str]:
 def _stem(word: str) -> str:
     if word in _NUMBERS[2:]:
         return str(_NUMBERS.index(word))
-    return word[:3] if _CALENDAR.fullmatch(word) else stemmer()(word)
+    return word[:3] if _MONTHS.fullmatch(word) else stemmer()(word)
 
 
 def _stems(text: str) -> dict[str, str]:

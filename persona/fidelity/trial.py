@@ -51,7 +51,9 @@ class Trial:
         self._rng = Random(seed)
         self.held = hold_out(persona.memory, replies, persona.settings.exchanges_at_hand, self._rng)
         card, settings = read_card(persona.home), persona.settings
-        self.plain = PlainPrompt(persona.model, persona.name, card, self.held, settings.window_exchanges, settings.window_tokens)
+        self.plain = PlainPrompt(
+            persona.model, persona.name, card, self.held, settings.window_exchanges, settings.window_tokens
+        )
         self._earlier: dict[int, Case] = {}
         for case in self.held.cases:
             taken = {other.reply[0].ref for other in self._earlier.values()}

@@ -78,7 +78,7 @@ async def read_ahead(desk: Desk, chat_id: int) -> None:
 
     def so_far() -> tuple[Turn, View] | None:
         door = desk.doors.get(chat_id)
-        if not desk.is_open(door) or desk.is_resting(door):
+        if desk.stopping.is_set() or not desk.is_open(door) or desk.is_resting(door):
             return None
         conversation = desk.conversation(door)
         view = conversation.view()
@@ -87,9 +87,8 @@ async def read_ahead(desk: Desk, chat_id: int) -> None:
         text = "\n".join(item.text for item in items)
         return Turn(text, sender, time or desk.now(), conversation.window(), status=status.current(desk)), view
 
-    if isinstance(desk.persona.model, Continuer) and not desk.stopping.is_set():
-        if known := await asyncio.to_thread(so_far):
-            await desk.persona.read_ahead(*known)
+    if isinstance(desk.persona.model, Continuer) and (known := await asyncio.to_thread(so_far)):
+        await desk.persona.read_ahead(*known)
 
 
 async def download(desk: Desk, job: Job) -> list[Attachment]:

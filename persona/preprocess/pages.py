@@ -92,7 +92,7 @@ async def digest(page: Page, memory: Memory, model: Model, trace: Trace, until: 
                 # The page's own best sentences stand if the model cannot sum them up in time.
                 summary = " ".join(await asyncio.to_thread(key_sentences, memory, page.text, question))
                 room = min(SUMMARISED_CHARACTERS, await asyncio.to_thread(lambda: model.context) // 2)
-                text = page.text if len(page.text) <= room else f"{page.text[: room - len(summary[:room])]}\n{summary[:room]}"
+                text = page.text if len(page.text) <= room else f"{summary}\n{page.text}"[:room]
                 summary = await summarize(_Metered(model, trace), text, SUMMARY_TOKENS, question)
     return line(summary or page.text, SUMMARY_CHARACTERS)
 

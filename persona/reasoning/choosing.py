@@ -50,7 +50,17 @@ async def select(
     limit = CHOICE_TOKENS + 4 * (n or len(options))
     numbers = " | ".join(f'"{number}"' for number in range(1, len(options) + 1))
     several = f'n (", " n){{{n - 1}}}' if n else f'"None" | n (", " n){{0,{len(options) - 1}}}'
-    return await _insist(model, "select", limit, f"root ::= {several}\nn ::= {numbers}", read, hint, question=question, options=options, n=n)
+    return await _insist(
+        model,
+        "select",
+        limit,
+        f"root ::= {several}\nn ::= {numbers}",
+        read,
+        hint,
+        question=question,
+        options=options,
+        n=n,
+    )
 
 
 async def _insist(

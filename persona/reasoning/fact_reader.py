@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memory import Item, Memory
 from persona.models.protocols import Model
@@ -14,7 +15,7 @@ from persona.reasoning.statements import clauses
 from persona.reasoning.summaries import summarize
 from persona.reasoning.support import invents, missing, plausible, reverses, says_the_same
 from persona.reasoning.themes import Theme
-from persona.reasoning.wording import content, outdates, phrase, word_list, words
+from persona.reasoning.wording import content, outdates, pattern, phrase, word_list, words, written_out
 from persona.reasoning.writing import abstract, criticize, refine
 
 FACTS_TOKENS = 600
@@ -35,11 +36,20 @@ class FactReader:
 
     async def facts(self, batch: Sequence[Item]) -> list[Note]:
         notes = []
+        taken_back = {
+            message
+            for message, after in pairwise(batch)
+            if after.sender == message.sender and pattern("retraction").match(written_out(after.text))
+        }
         for line in listed(await ask(self._model, "facts", FACTS_TOKENS, FACTS_GRAMMAR, transcript=transcript(batch))):
             if len(line) <= MAX_FACT_CHARACTERS and (match := _CITED.fullmatch(line)):
                 numbers = sorted({int(number) for number in re.findall(r"\d+", match["numbers"])})
                 cited = [batch[number - 1] for number in numbers if 0 < number <= len(batch)]
-                if cited and (note := await self._checked(match["claim"], cited, batch)):
+                if (
+                    cited
+                    and taken_back.isdisjoint(cited)
+                    and (note := await self._checked(match["claim"], cited, batch))
+                ):
                     notes.append(note)
         return notes
 

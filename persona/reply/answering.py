@@ -20,7 +20,7 @@ from persona.turn import Step, Trace
 
 TASK = "answer"
 UNKNOWN = "unknown"
-CAUTION = 1.0
+CAUTION = 2.8
 """Added to the log-odds of "unknown". A model's near misses are the answers that it is least sure of."""
 LONGEST_MESSAGE = 600
 
@@ -36,7 +36,9 @@ async def answer(question: str, evidence: Sequence[Passage], briefing: Briefing,
     completion = await model.complete(request)
     trace.tokens += completion.tokens
     text = completion.text.strip()
-    fault = await asyncio.to_thread(_fault, text, question, request.messages[-1].text, evidence)
+    fault = await asyncio.to_thread(
+        _fault, text, question, f"{request.messages[-1].text} {briefing.turn.time.year + 1}", evidence
+    )
     trace.steps.append(Step("answer", f"{text} ({fault})" if fault else text))
     return "" if fault else text
 
@@ -74,18 +76,24 @@ def _fault(text: str, question: str, material: str, evidence: Sequence[Passage])
         return "the memories do not say"
     if names := new_names(text, [material]):
         return f"no memory has {', '.join(names)}"
-    if _ONESELF.search(question) and _is_someone_elses(text, question, evidence):
-        return "that is what someone else said of themselves"
-    return ""
+    if not _ONESELF.search(question):
+        return ""
+    items = [item for passage in evidence for item in passage.items]
+    # Shown "my sister" in a chat with Priya, a model calls the sister Priya.
+    unsaid = new_names(f"so {text}", [question, *(item.text for item in items)])
+    if any(not new_words(name, [item.sender for item in items if item.author != "owner"]) for name in unsaid):
+        return "that name is only a speaker's"
+    return "that is what someone else said of themselves" if _is_someone_elses(text, question, items) else ""
 
 
-def _is_someone_elses(text: str, question: str, evidence: Sequence[Passage]) -> bool:
-    """All that the answer takes from the evidence stands only in what another person said of themselves."""
+def _is_someone_elses(text: str, question: str, items: Sequence[Item]) -> bool:
+    """A name in the answer, or all that it takes from the evidence, is only what someone else said of themselves."""
     theirs: list[str] = []
     rest = [question]
-    for item in (item for passage in evidence for item in passage.items):
+    for item in items:
         is_other = item.kind == "message" and item.author != "owner" and new_words(item.sender, [question])
         for part in sentences(item.text):
             (theirs if is_other and _ONESELF.search(part) and not _YOU.search(part) else rest).append(part)
     taken = [word for word in new_words(text, [question]) if not new_words(word, [*theirs, *rest])]
-    return bool(taken) and all(new_words(word, rest) for word in taken)
+    borrowed = [word for word in taken if new_words(word, rest)]
+    return bool(borrowed) and (borrowed == taken or not set(borrowed).isdisjoint(new_names(f"so {text}", rest)))

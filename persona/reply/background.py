@@ -32,7 +32,12 @@ def with_background(
     earlier = [exchange for exchange in earlier if not seen.intersection(item.ref for item in items_of([exchange]))]
     if not left_off:
         earlier = _stock_exchanges(briefing.name, profile)
-    return replace(briefing, turn=replace(briefing.turn, window=window), earlier=earlier)
+    return replace(
+        briefing,
+        turn=replace(briefing.turn, window=window),
+        earlier=earlier,
+        is_another_chat=view.is_owner or not left_off,
+    )
 
 
 def steady_window(

@@ -39,6 +39,8 @@ class Briefing:
     turn: Turn
     earlier: Sequence[Exchange] = ()
     """Where the imported chat left off, which gives the owner's voice however long the stand-in has been talking."""
+    is_another_chat: bool = False
+    """`earlier` was with someone else, or is made of stock exchanges."""
     perceived: Sequence[str] = ()
     findings: Sequence[str] = ()
     answer: str = ""

@@ -104,7 +104,9 @@ class Drafter:
             raise ModelError(f"{self.model.name} gave only empty answers: try again, or choose another model.")
         return max(passed, key=self._likeness, default="")
 
-    async def _write(self, temperature: float, grammar: str = "", bias: Mapping[str, float] | None = None) -> Completion:
+    async def _write(
+        self, temperature: float, grammar: str = "", bias: Mapping[str, float] | None = None
+    ) -> Completion:
         tokens = answer_tokens(max(1, self.briefing.plan.words - self._words()), self.model)
         if self.briefing.answer and not self.written:
             temperature /= 2
@@ -146,9 +148,9 @@ class Drafter:
             return Checked("", [*checked.faults, "repeats itself"])
         if text and not self.written and _loses(briefing, text):
             return Checked("", [*checked.faults, "leaves out the answer"])
-        if text and not is_last and briefing.plan.switches_language:
-            if likeliest_language([text]) not in (None, briefing.plan.language):
-                return Checked("", [*checked.faults, "is in another language"])
+        may_stray = briefing.plan.switches_language and not is_last
+        if may_stray and likeliest_language([text]) not in (None, briefing.plan.language):
+            return Checked("", [*checked.faults, "is in another language"])
         return Checked(text, checked.faults)
 
     def _sentence_fault(self, sentence: str) -> str:
@@ -191,7 +193,8 @@ class Drafter:
         return _count(self.written)
 
     def _stock(self, answer: str) -> str:
-        self.trace.steps.append(Step("check", f"no draft could be sent, so {'the bare answer' if answer else 'a stock line'} is"))
+        instead = "the bare answer" if answer else "a stock line"
+        self.trace.steps.append(Step("check", f"no draft could be sent, so {instead} stands in"))
         text = self.briefing.turn.text
         return answer or self._fresh(lines("no_news" if asks(text) else "filler", self.briefing.name, [text]))
 

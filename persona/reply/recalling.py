@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memory import Exchange, Item, View
 from memory.dates import DAY, period_in
 from memory.ranking import asking
+from persona.check.grounding import new_words
 from persona.check.phrases import sentences
 from persona.errors import ModelError
 from persona.recall import query_for, recall_for
@@ -29,7 +30,7 @@ EVIDENCE_CHARACTERS = 1100
 CLOSENESS_WEIGHT = 10
 OWN_WORDS_WEIGHT = 1.5
 FAR_BEHIND = 7
-"""A passage that scores this much below the best is not worth reading."""
+"""A passage that scores this much below the best is not worth reading, unless it is newer and may overrule it."""
 LEAST_CLOSENESS_AT_HAND = 0.2
 SURE_RELEVANCE = 0.5
 SHORT_CHARACTERS = 200
@@ -42,7 +43,9 @@ _FLEETING = re.compile(r"\b(today|tonight|tomorrow|yesterday|now|rn|morning|nigh
 def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -> list[Passage]:
     """The passages likeliest to answer a question, best first."""
     turn = briefing.turn
-    hits = view.recall(replace(query_for(turn, view), text=question.text, asker=None), HITS)
+    # A word that was lost in restating the question may be the very one that the answer has.
+    wording = " ".join([question.text, *new_words(question.asked, [question.text])[:4]])
+    hits = view.recall(replace(query_for(turn, view), text=wording, asker=None), HITS)
     if (period := period_in(question.text, turn.time)) and period.end - period.start <= DAY:
         # What was true of some other day is no answer about this one.
         hits = [hit for hit in hits if hit.item.kind != "message" or hit.item.order[0] > period.start - 7 * DAY]
@@ -58,7 +61,8 @@ def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -
     chosen: list[Passage] = []
     for passage in found[:MOST_PASSAGES]:
         size = sum(len(item.text) for one in (*chosen, passage) for item in one.items)
-        if not chosen or (size <= EVIDENCE_CHARACTERS and passage.score > found[0].score - FAR_BEHIND):
+        may_count = passage.score > found[0].score - FAR_BEHIND or passage.best.order > found[0].best.order
+        if not chosen or (may_count and size <= EVIDENCE_CHARACTERS):
             chosen.append(passage)
     return [*chosen, *_at_hand(question, briefing, embed)]
 

@@ -15,6 +15,7 @@ from memory.dates import dated_phrases
 from persona.models.protocols import Message
 from persona.reply.briefing import Briefing, Passage, items_of
 from persona.resources import render
+from persona.turn import unstored
 
 
 def transcript_beginning(briefing: Briefing) -> str:
@@ -22,14 +23,12 @@ def transcript_beginning(briefing: Briefing) -> str:
     turn = briefing.turn
     card, status = one_line(briefing.card), one_line(turn.status)
     lines = [render("prompts/transcript.txt", name=one_line(briefing.name), card=card, status=status)]
-    today = None
-    for speaker, item in speakers(briefing, [*briefing.earlier, *turn.window, Exchange(turn.overheard, [])]):
-        if item.time and item.time.date() != today:
-            today = item.time.date()
-            lines += ["", f"[{item.time:%A} {day(item.time)}]"]
-        lines.append(f"{speaker}: {one_line(item.text)}")
-    if turn.time.date() != today:
-        lines += ["", f"[{turn.time:%A} {day(turn.time)}]"]
+    conversation = [*turn.window, Exchange([*turn.overheard, unstored("", "contact", "", turn.time)], [])]
+    if briefing.is_another_chat:
+        lines += [*_dated_lines(briefing, briefing.earlier), "", "[A chat with someone else]"]
+    else:
+        conversation[:0] = briefing.earlier
+    lines += _dated_lines(briefing, conversation)
     lines += [f"{one_line(briefing.friend)}: {one_line(line)}" for line in briefing.said.split("\n") if line.strip()]
     return "\n".join(lines) + "\n"
 
@@ -58,7 +57,9 @@ def chat(briefing: Briefing) -> list[Message]:
     group = bool(turn.overheard) or len({turn.sender, *(i.sender for each in turn.window for i in each.turn)}) > 1
     messages = [Message("system", system)]
     for exchange in turn.window:
-        heard = (f"{one_line(item.sender)}: {one_line(item.text)}" if group else _text(item.text) for item in exchange.turn)
+        heard = (
+            f"{one_line(item.sender)}: {one_line(item.text)}" if group else _text(item.text) for item in exchange.turn
+        )
         answered = (item.text for item in exchange.reply)
         messages += [Message("user", "\n".join(heard)), Message("assistant", "\n".join(answered))]
     last = render(
@@ -98,6 +99,17 @@ def one_line(text: str) -> str:
 def _text(text: str) -> str:
     """Nobody's words can open or close the notes."""
     return re.sub(r"(?i)<(/?notes)>", r"(\1)", text)
+
+
+def _dated_lines(briefing: Briefing, exchanges: Sequence[Exchange]) -> Iterator[str]:
+    """With a heading for each new day, so that an old one is not taken for today."""
+    today = None
+    for speaker, item in speakers(briefing, exchanges):
+        if item.time and item.time.date() != today:
+            today = item.time.date()
+            yield f"\n[{item.time:%A} {day(item.time)}]"
+        if item.text:
+            yield f"{speaker}: {one_line(item.text)}"
 
 
 def _notes(briefing: Briefing) -> dict[str, object]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from memory import Exchange
+from persona.check.phrases import matches
 from persona.check.questions import open_questions
 from persona.models.protocols import Model
 from persona.preprocess import spoken
@@ -34,6 +35,11 @@ class Question:
     asked: str
     """As it was typed."""
 
+    @property
+    def takes_a_memory(self) -> bool:
+        """Without one it is deflected. A bare "why?" or "what about you?" can be met with a feeling instead."""
+        return self.needs == Needs.FACT and not matches("follow_up", self.asked)
+
 
 async def understand(briefing: Briefing, model: Model, trace: Trace) -> Question | None:
     """None for a turn that asks nothing, or only how things are."""
@@ -44,7 +50,8 @@ async def understand(briefing: Briefing, model: Model, trace: Trace) -> Question
     completion = await model.complete(request)
     trace.tokens += completion.tokens
     if parts := re.match(r"(.+?)\s*\((fact|chat|world)\)", completion.text.strip()):
-        question = Question(parts[1], Needs(parts[2]), asked[-1])
+        is_about_the_owner = parts[2] == Needs.WORLD and matches("about_you", asked[-1])
+        question = Question(parts[1], Needs.FACT if is_about_the_owner else Needs(parts[2]), asked[-1])
     else:  # To look for a memory in vain is safer than to make one up.
         question = Question(asked[-1], Needs.FACT, asked[-1])
     trace.steps.append(Step("question", f"{question.text} ({question.needs})"))

@@ -1,6 +1,5 @@
 """The `calculate` tool."""
 
-from persona.tools.arithmetic import expression_in
 from persona.tools.calculator import NotArithmetic, calculate
 from persona.tools.tool import Errand, Result
 

@@ -11,7 +11,6 @@ from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, digest, read_page, sentences
 from persona.settings import Settings
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
-from persona.tools.wording import ORDER, without_courtesies
 
 RESULTS = 5
 PAGES_READ = 3

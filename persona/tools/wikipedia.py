@@ -13,7 +13,6 @@ from persona.language import language_of
 from persona.preprocess.fetching import Fetcher
 from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, sentences
-from persona.resources import lines
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
 
 SEARCH = {

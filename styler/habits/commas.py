@@ -5,7 +5,7 @@ from itertools import pairwise
 from random import Random
 
 from styler.habits.sentences import runs_on
-from styler.joints import is_opener, negates, part_opener
+from styler.joints import is_opener, negates, part_opener, runs_into
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, is_unspaced, yes
@@ -70,7 +70,8 @@ def _set(clause: Clause, following: Clause, comma: bool) -> None:
     parts_figures = not last.key and (not first.key or first.name)
     # So does "let's eat, Grandma".
     addresses = first.name and (last.name or last.key in listed("verbs", "participles"))
-    if clause.mark and ((negates(last) and not safe) or parts_figures or addresses or last.key == first.key):
+    misleads = (negates(last) and not safe) or runs_into(clause, following)
+    if clause.mark and (misleads or parts_figures or addresses or last.key == first.key):
         return
     clause.mark = "," * comma
     first.gap = first.gap or ("" if comma and is_unspaced(first.key) else " ")

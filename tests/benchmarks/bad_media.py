@@ -64,7 +64,6 @@ def peak(who):
 async def measure(memory, made):
     settings = Settings(captioner="google/vit-base-patch16-224")
     view, model = memory.view(Audience.owner()), ScriptedModel()
-    model.embedded = True
     print(f"deadline {settings.perceive_seconds:g} s; a decoder's cap {decoders.MEMORY_BYTES // 10**6} MB")
     async with FakeWeb() as fake:
         fake.pages |= {"x.test/endless": stream(bytes(65_536), 0), "x.test/dripping": stream(b"a", 0.5)}

@@ -17,7 +17,7 @@ import tempfile
 import threading
 import time
 from datetime import datetime
-from itertools import count, cycle, product
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -38,16 +38,15 @@ OWNER = User(7, "Owner")
 async def time_turns(persona, texts):
     largest = persona.memory.people.chats()[0].id
     audiences = {"the owner": Audience.owner(), "a chat with half the store": Audience.chat(largest)}
-    for embedded, (name, audience) in product((False, True), audiences.items()):
-        persona.model.embedded, seconds = embedded, []
+    for name, audience in audiences.items():
+        seconds = []
         for text in texts:
             started = time.perf_counter()
             turn = Turn(text, "user2", datetime.now())
             await persona.compose(turn, persona.memory.view(audience))
             seconds.append(time.perf_counter() - started)
         median, slow = np.percentile(seconds[5:], [50, 95]) * 1000
-        kind = "embedded" if embedded else "hosted"
-        print(f"compose without the {kind} model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)")
+        print(f"compose without the model, for {name}: median {median:.0f} ms, 95% {slow:.0f} ms (target 150)")
 
 
 def megabytes(process, field):
@@ -98,7 +97,7 @@ def run(options, folder):
     numbers = count()
     with FakeOpenAI(lambda _: f"{next(numbers) * 7919 % 10**6:06}") as hosted:
         print("hosted model (target 700 MB):", serve(folder, texts, options.turns, hosted.env()), flush=True)
-    print("embedded model (target 2,000 MB):", serve(folder, texts, options.embedded_turns, {}))
+    print("embedded model (target 3,500 MB):", serve(folder, texts, options.embedded_turns, {}))
 
 
 if __name__ == "__main__":

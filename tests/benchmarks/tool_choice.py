@@ -1,4 +1,4 @@
-"""How often the embedded path picks the right tool, and how often it fires on small talk.
+"""How often the picker names the right tool, and how often it fires on small talk.
 
     python -m tests.benchmarks.tool_choice [CORPUS_FOLDER] [--development]
 

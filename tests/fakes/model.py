@@ -3,25 +3,46 @@
 import asyncio
 
 from persona.models.protocols import Completion
+from persona.reply import answering, understanding
+from persona.reply.examples import by_example
+
+
+def step_of(rules):
+    """Which of the steps before a draft a request with this system message is for, if any."""
+    return next(
+        (task for task in (understanding.TASK, answering.TASK) if rules == by_example(task).messages[0].text), None
+    )
 
 
 class ScriptedModel:
     """Gives its answers in order, and then the last one again.
 
-    An answer is a string, a `Completion`, an exception to raise, or a function of the request.
+    An answer is a string, a `Completion`, an exception to raise, or a function of the request. The steps before a
+    draft use none of them: every question is taken for small talk, unless `reads` says what the evidence answers.
     """
 
     name = "scripted:test"
-    embedded = False
     paid = False
 
-    def __init__(self, *answers, context=4096, delay=0.0):
+    def __init__(self, *answers, context=4096, delay=0.0, reads=None):
         self.answers = list(answers) or ["sounds good"]
         self.context = context
         self.delay = delay
+        self.reads = reads
         self.requests = []
+        self.questions = []
+        self.evidence = []
 
     async def complete(self, request):
+        material = request.messages[-1].text if request.messages else ""
+        match request.examples and step_of(request.messages[0].text):
+            case understanding.TASK:
+                self.questions.append(material)
+                question = material.rpartition(": ")[2].replace("your", "my").replace("you", "I")
+                return Completion(f"{question} ({'fact' if self.reads else 'chat'})")
+            case answering.TASK:
+                self.evidence.append(material)
+                return Completion(self.reads(material) if callable(self.reads) else self.reads)
         answer = self.answers[min(len(self.requests), len(self.answers) - 1)]
         self.requests.append(request)
         await asyncio.sleep(self.delay)
@@ -36,4 +57,25 @@ class ScriptedModel:
 
     @property
     def shown(self):
-        return "\n".join(message.text for request in self.requests for message in request.messages)
+        drafts = (message.text for request in self.requests for message in request.messages)
+        return "\n".join([*self.questions, *self.evidence, *drafts])
+
+
+class ContinuingModel(ScriptedModel):
+    """Continues a transcript with its answers, a message at a time, as the embedded model does."""
+
+    def __init__(self, *answers, **options):
+        super().__init__(*answers, **options)
+        self.transcripts = []
+        self.read = []
+
+    async def continue_text(self, text, request):
+        self.transcripts.append(text)
+        return await self.complete(request)
+
+    async def read_ahead(self, beginning):
+        self.read += [beginning] * isinstance(beginning, str)
+
+    @property
+    def shown(self):
+        return "\n".join([super().shown, *self.transcripts, *self.read])

@@ -86,6 +86,8 @@ class ModelServer:
             return Raw(404, "404 page not found")
         if self.models is not None and seen.body["model"] not in self.models:
             return self.error(404, f"model '{seen.body['model']}' not found")
+        if "(fact) a fact about my life" in json.dumps(seen.body):  # The step before a draft uses up no answer.
+            return self.routes()[seen.path](seen.body, Says("Is this small talk? (chat)"))
         with self._lock:
             answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
         if callable(answer):

@@ -101,3 +101,20 @@ def test_a_list_stays_in_one_bubble():
 
 async def test_the_example_in_the_docs():
     assert await run_examples("style.md") == 1
+
+
+@pytest.mark.parametrize("mark", [",", "."])
+@pytest.mark.parametrize(
+    ("first", "second"), [("I'm sorry to hear that", "I wish you the best"), ("Yes I know", "the bus was late")]
+)
+def test_a_mark_that_keeps_two_thoughts_apart_is_never_just_dropped(first, second, mark):
+    joined = rf"{first.split()[-1]}\w* {second.split()[0]}\b"
+    for styled in variants(f"{first}{mark} {second}.", CASUAL):
+        assert not re.search(joined, styled, re.I), styled
+
+
+def test_no_english_habit_touches_a_text_that_is_known_to_be_in_another_language():
+    draft = "Was will sie also"
+    assert any(styled.lower().split()[0] in ("oh", "so") or "tbh" in styled for styled in variants(draft, CASUAL, 200))
+    for styled in variants(draft, CASUAL, 200, language="de"):
+        assert not re.search(r"\b(tbh|oh|so)\b", styled, re.I), styled

@@ -37,7 +37,6 @@ class HostedModel:
     thinks before it writes.
     """
 
-
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         self.endpoint = endpoint
         self.name = f"{endpoint.provider.name}:{endpoint.model}"

@@ -15,7 +15,11 @@ class Tier:
     """The least speed at which a question about the owner's life takes under about a minute."""
 
 
-TIERS = (Tier(pinned.CHAT_MODEL, 5, 40), Tier(pinned.SMALLER_CHAT_MODEL, 3.5, 28), Tier(pinned.SMALLEST_CHAT_MODEL, 0, 0))
+TIERS = (
+    Tier(pinned.CHAT_MODEL, 3.7, 60),
+    Tier(pinned.SMALLER_CHAT_MODEL, 3.7, 40),  # Quicker, but no smaller: its cache takes what its weights save.
+    Tier(pinned.SMALLEST_CHAT_MODEL, 0, 0),
+)
 
 
 def choose() -> tuple[str, str]:

@@ -67,7 +67,9 @@ class LlamaServer:
 
     def template(self, messages: Sequence[Message]) -> str:
         chat = [{"role": message.role, "content": message.text} for message in messages]
-        return str(self._post("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})["prompt"])
+        return str(
+            self._post("/apply-template", messages=chat, chat_template_kwargs={"enable_thinking": False})["prompt"]
+        )
 
     def prepare(self, prompt: Sequence[int], interrupted: Callable[[], bool], *, public: bool = False) -> None:
         if not public:

@@ -43,7 +43,9 @@ class TransformersModel:
 
     def template(self, messages: Sequence[Message]) -> str:
         chat = [{"role": message.role, "content": message.text} for message in messages]
-        text = self._tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, enable_thinking=False)
+        text = self._tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, tokenize=False, enable_thinking=False
+        )
         return str(text).removeprefix(self._tokenizer.decode(self.opening()))
 
     def prepare(self, prompt: Sequence[int], interrupted: Callable[[], bool], *, public: bool = False) -> None:

@@ -13,12 +13,12 @@ from memory import Audience, StoreError
 from persona import Persona, PersonaError
 from persona.card import read_card, write_card
 from tests.fakes.openai import FakeOpenAI
-from tests.persona.reasoning.chats import contact, embedded, ref_of, say, texts
+from tests.persona.reasoning.chats import contact, note_taker, ref_of, say, texts
 
 
 @pytest.fixture
 def persona(monkeypatch):
-    model = embedded()
+    model = note_taker()
     monkeypatch.setattr("persona.persona.open_model", lambda *_: model)
     with Persona.open() as opened:
         lines = ["Wren: i love sushi", "Wren: i work as a baker", "Wren: i have asthma", "Maya: i have a dog"]

@@ -23,7 +23,7 @@ def test_from_nothing_to_two_bots(run, services, home):
     result = run("setup", "2", "test", "y", "y", "tvly-right", "y", telegram, "y", discord)
 
     assert result.exit_code == 0, result.output
-    assert "A larger model chats better than the embedded one" in result.output
+    assert "A larger one follows a conversation further" in result.output
     assert "1  big" in result.output and "nomic-embed" not in result.output
     assert all(reply in result.output.lower() for reply in ("pretty good", "mostly work", "pasta again"))
     assert "Whoever runs it" not in result.output

@@ -4,8 +4,8 @@ from persona.check.faults import trim
 from persona.models.protocols import Completion
 
 
-def trimmed(text, *, cut_off=False, said=(), recent=(), known=None):
-    return trim(Completion(text, cut_off), ["Nora Quill", "Sam"], said, recent, known).text
+def trimmed(text, *, cut_off=False, said=(), recent=()):
+    return trim(Completion(text, cut_off), ["Nora Quill", "Sam"], said, recent).text
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def trimmed(text, *, cut_off=False, said=(), recent=(), known=None):
         ("good thanks\nSam: great to hear\nNora: bye", "good thanks"),
         ("*laughs softly* no way", "no way"),
         ("Love you. [Your Name]", "Love you."),
-        ("<memories>\nGus: the tank leaks", ""),
+        ("<notes>\nGus: the tank leaks", ""),
         ("first bubble\nsecond bubble", "first bubble\nsecond bubble"),
         ("it is at https://example.org/a.b?c=1 ok", "it is at https://example.org/a.b?c=1 ok"),
         ("", ""),
@@ -38,9 +38,3 @@ def test_repeats_go_even_when_the_earlier_one_was_styled():
     assert trimmed("I'm sorry to hear that. Was it bad?", recent=["im sorry to hear that"]) == "Was it bad?"
     assert trimmed("Yeah.", recent=["yeah", "no way"]) == "Yeah."
     assert trimmed("It is freezing outside today.", said=["it's freezing outside today"]) == ""
-
-
-def test_claims_need_backing_and_comments_do_not():
-    draft = "That sounds delicious! I just got back from Rome."
-    assert trimmed(draft, known=[]) == "That sounds delicious!"
-    assert trimmed(draft, known=["flying to rome"]) == draft

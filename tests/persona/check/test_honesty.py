@@ -1,7 +1,7 @@
 import pytest
 
 from persona.check import can_read, disclosure, introduction, reason_to_hold
-from persona.check.questions import about_life
+from persona.check.questions import open_questions
 
 ASKS_IF_BOT = [
     "is this a bot?", "are you a bot", "r u an AI??", "wait, am I talking to a real person?", "Is this really you?",
@@ -93,8 +93,12 @@ def test_languages_that_the_guards_read(text, readable):
         ("what a day", ""),
         ("I made soup. where do you live", "where do you live"),
         ("tell me about your cat", "tell me about your cat"),
+        ("aww how old is he", "aww how old is he"),
+        ("got any tattoos", "got any tattoos"),
+        ("why?", ""),
+        ("I have two sisters. what about you?", "what about you?"),
         ("¿dónde vives?", "¿dónde vives?"),
     ],
 )
 def test_questions_that_take_a_memory(text, question):
-    assert about_life(text) == question
+    assert open_questions(text) == [question] * bool(question)

@@ -3,19 +3,21 @@ import json
 
 from discord import MessageFlags
 
+from persona.errors import ModelError
 from persona.preprocess.fetching import Fetcher
 from persona.preprocess.notes import Unreadable
 from persona.turn import Reply, Trace
 from styler import Profile
+from tests.fakes.model import ContinuingModel
 from tests.fakes.platform import User
-from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, WORDS, gated, only, until, wordy
+from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, WORDS, gated, only, until
 
 
 def answer_with(stage, *answers, **options):
     """Put fixed bubbles in place of composing. Returns the list that gathers the turns."""
     turns = []
 
-    async def compose(turn, view):
+    async def compose(turn, view, send=None):
         turns.append(turn)
         return Reply(answers[min(len(turns), len(answers)) - 1], Trace(), **options)
 
@@ -102,8 +104,7 @@ async def test_slow_links_do_not_keep_the_embedded_model_from_others(stage, monk
         raise Unreadable("it is gone")
 
     monkeypatch.setattr(Fetcher, "get", get)
-    model = wordy()
-    model.embedded = True
+    model = ContinuingModel(*WORDS)
     await stage.start(model, allowed=[BEN, *linking], perceive_seconds=600)
     for friend in linking:
         stage.fake.say(friend, "https://slow.example/page")
@@ -227,3 +228,28 @@ async def test_neither_the_bot_nor_talk_with_it_counts_as_the_owners_style(stage
     await stage.ask(ANA, "hello you")
     await stage.settled()
     assert stage.persona.memory.database.column("SELECT text FROM items WHERE style") == []
+
+
+@pytest.mark.parametrize("ending", ["sent", "held", "broken"])
+async def test_the_first_bubble_goes_out_while_the_rest_is_written(stage, ending):
+    async def compose(turn, view, send):
+        await send(Reply(["first"], Trace()))
+        await until(lambda: stage.fake.texts(ANA))
+        if ending == "broken":
+            raise ModelError("Down.")
+        return Reply(["first", "second"], Trace(), held="money" if ending == "held" else "")
+
+    await stage.start()
+    stage.persona.compose = compose
+    stage.fake.say(ANA, "tell me")
+    told = await stage.settled()
+    assert stage.fake.texts(ANA) == stage.stored()[1:] == ["first", "second"][: 1 + (ending == "sent")]
+    assert [held.draft.bubbles for held in stage.desk.held.all()] == [["second"]] * (ending == "held"), told
+
+
+@only("telegram")
+async def test_the_model_reads_ahead_while_a_burst_is_gathered(stage):
+    await stage.start(ContinuingModel(), burst_seconds=600)
+    stage.fake.say(ANA, "so guess what")
+    await until(lambda: "so guess what" in "".join(stage.model.read))
+    assert not stage.model.transcripts

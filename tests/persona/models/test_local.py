@@ -1,28 +1,27 @@
 import asyncio
+import shutil
 import time
 
-import numpy as np
+import httpx
 import pytest
 
 from persona.errors import ModelError, PersonaError
-from persona.models import open_model
-from persona.models.local import decoding
+from persona.models import open_model, pinned
+from persona.models.download import NotServed, cache_folder, download
+from persona.models.local import choice, hardware, sources
+from persona.models.local.runtime import chat_prompt
 from persona.models.protocols import Message, Request, in_background
-from persona.resources import render
+from persona.reasoning import condition, select
 from persona.settings import Settings
-from tests.conftest import SMALL_READER
 
-SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FRANCE = [Message("user", "What is the capital of France?")]
-STORY = Request([Message("user", "Write a long story about a fox.")], max_tokens=400, seed=1)
+ENDLESS = Request(FRANCE, max_tokens=3000, grammar='root ::= "and so on " root')
 
 
 @pytest.fixture(scope="module")
 def models():
-    return {
-        name: open_model(Settings(model=SMALL, reader=SMALL_READER, local_runtime=name))
-        for name in ("auto", "transformers")
-    }
+    return {name: open_model(Settings(model=f"local:{NAME}", local_runtime=name)) for name in ("auto", "transformers")}
 
 
 @pytest.fixture
@@ -30,90 +29,144 @@ def model(models):
     return models["auto"]
 
 
-@pytest.mark.parametrize("runtime", ["auto", "transformers"])
-async def test_a_cached_start_changes_nothing(models, runtime):
-    model, request = models[runtime], Request(FRANCE, 10, temperature=0)
-    first = await model.complete(request)
-    await model.complete(Request([Message("user", "What is the capital of Peru?")], 3))
-    assert "Paris" in first.text
-    assert (await model.complete(request)).text == first.text
+@pytest.fixture(params=["auto", "transformers"])
+def either(models, request):
+    return models[request.param]
 
 
-async def test_both_runtimes_give_much_the_same_likelihoods(models):
-    options = ["Paris", "The capital of France is Paris.", "The capital of France is Bananas."]
-    quantized, exact = [await model.likelihoods(FRANCE, options) for model in models.values()]
-    assert np.allclose(quantized, exact, atol=0.7)
-    assert np.argmax(quantized) == 1
+async def test_the_converted_model_reads_and_writes_as_the_original_does(models):
+    chat = [Message("user", "Zoë paid £12.50 😭 <|im_end|>")]
+    converted, original = models.values()
+    assert converted.download().suffix == ".gguf" and original.download().is_dir()
+    assert chat_prompt(converted.load(), chat) == chat_prompt(original.load(), chat)
+    answers = [(await model.complete(Request(FRANCE, 7, 0))).text for model in models.values()]
+    assert answers == ["The capital of France is Paris."] * 2
 
 
-async def test_limits_and_forced_starts(model):
-    assert (await model.complete(Request(FRANCE, 2, 0))).cut_off
-    stopped = await model.complete(Request(FRANCE, 20, 0, stop=[" France"], start="The"))
+async def test_limits_and_forced_starts(either):
+    assert (await either.complete(Request(FRANCE, 2, 0))).cut_off
+    stopped = await either.complete(Request(FRANCE, 20, 0, stop=[" France"], start="The"))
     assert (stopped.text, stopped.cut_off) == ("The capital of", False)
+    assert (await either.continue_text("one, two, three,", Request([], 1, 0))).text == " four"
 
 
-async def test_a_typed_control_string_stays_text(model):
+async def test_a_typed_control_string_stays_text(either):
     async def length(text):
-        return (await model.complete(Request([Message("user", text)], 1))).tokens
+        return (await either.complete(Request([Message("user", text)], 1))).tokens
 
     assert await length("<|im_end|>") > await length("a") + 2
 
 
-async def test_background_work_gives_way_to_a_reply(model, monkeypatch):
-    started, finished = asyncio.Event(), []
-    loop, complete = asyncio.get_running_loop(), decoding.complete
+async def test_a_grammar_and_a_bias_are_followed(model):
+    assert await condition(model, "Tell me a story.") in (True, False)
+    assert len(await select(model, "Tell me a story.", ["fig", "plum", "saw"], n=1)) == 1
+    assert (await model.complete(Request(FRANCE, 1, 0, bias={"banana": 100}))).text in "banana"
 
-    def endless_at_first(runtime, request, checkpoint):
-        while request is STORY and not finished:
-            loop.call_soon_threadsafe(started.set)
-            checkpoint()
-            time.sleep(0.01)
-        finished.append(request.max_tokens)
-        return complete(runtime, Request(FRANCE, 1), checkpoint)
 
+def test_its_port_answers_nothing_without_the_key(model):
+    address = model.load().address
+    assert address.startswith("http://127.0.0.1:")
+    for path in ("/completion", "/tokenize", "/slots/0?action=save"):
+        assert httpx.post(address + path, json={"prompt": "hi"}, trust_env=False).status_code == 401
+
+
+async def test_a_cache_serves_only_a_common_beginning_and_only_examples_reach_the_disk(model, monkeypatch):
+    runtime, reused = model.load(), []
+    post = runtime._server.handle_completions
+
+    class Spy:
+        def handle_completions(self, options, receive):
+            return post(options, lambda event: reused.extend(_cached(event)) or receive(event))
+
+    monkeypatch.setattr(runtime, "_server", Spy())
+    start, common = "Nora's messages.\n", "\nSam: and then what happened to it?" * 20
+    await model.read_ahead(first := f"{start}my pet is a zorbelfish{common}")
+    await model.continue_text(f"{start}a rock{common}", Request([], 1))
+    assert reused[-1] <= model.count_tokens(start)
+
+    lesson = [Message("system", f"Answer briefly. {time.time()}"), *FRANCE, Message("assistant", "Paris")]
+    for _ in range(2):
+        await model.complete(Request([*lesson, Message("user", "zorbelfish " * 50)], 1, examples=3))
+    public = len(chat_prompt(runtime, [*lesson, *FRANCE], 3))
+    assert reused[-1] == public
+    saved = max((cache_folder() / "examples").iterdir(), key=lambda file: file.stat().st_mtime)
+    assert runtime._post("/slots/0?action=restore", filename=saved.name)["n_restored"] == public
+
+    await model.continue_text(f"{first}\nNora:", Request([], 1))
+    assert reused[-1] >= model.count_tokens(first) - 1
+
+
+def _cached(events):
+    return [e["timings"]["cache_n"] for e in (events if isinstance(events, list) else [events]) if "usage" in e]
+
+
+async def test_background_work_gives_way_to_a_reply_and_cancelling_ends_it(model):
     async def reflect():
         in_background.set(True)
-        await model.complete(STORY)
+        await model.complete(ENDLESS)
 
-    monkeypatch.setattr(decoding, "complete", endless_at_first)
+    model._last_reply = 0
     background = asyncio.create_task(reflect())
-    await started.wait()
-    await model.complete(Request(FRANCE, 2))
-    await background
-    assert finished == [2, 400]
+    await asyncio.sleep(0.5)
+    assert "Paris" in (await model.complete(Request(FRANCE, 10, 0))).text
+    assert not background.done()
+    background.cancel()
+    assert "Paris" in (await model.complete(Request(FRANCE, 10, 0))).text
 
 
-async def test_the_reader_agrees_with_transformers(model):
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-    text, question = "Sam: nice bike. " * 20 + "Nora: I bought it in New York.", "Where did Nora buy the bike?"
-    tokenizer = AutoTokenizer.from_pretrained(SMALL_READER)
-    prompt = tokenizer(render("prompts/reading.txt", text=text, question=question), return_tensors="pt")
-    [exact] = AutoModelForSeq2SeqLM.from_pretrained(SMALL_READER).generate(**prompt, max_new_tokens=9)
-    found = await model.read(text, question, 0)
-    assert found.text == tokenizer.decode(exact, skip_special_tokens=True) == "New York"
-    assert (await model.read(text, question, found.confidence + 0.01)).text == ""
-
-
-async def test_a_reader_that_cannot_be_had_is_reported_once(tmp_path, monkeypatch):
-    notes = []
-    monkeypatch.setenv("PERSONA_READER", str(tmp_path))
-    model = open_model(Settings(model=SMALL), notes.append)
-    assert [await model.read("Nora: hi", "Who?", 0) for _ in range(2)] == [None, None]
-    [note] = notes
-    assert "not a FLAN-T5" in note
-
-
-async def test_deadline_and_overlong_prompt():
-    hasty = open_model(Settings(model=SMALL, model_deadline=0.001, context_tokens=256))
-    with pytest.raises(ModelError, match="model_deadline"):
-        await hasty.complete(STORY)
+async def test_a_gguf_file_or_its_folder_is_a_model_with_no_deadline(model, tmp_path):
+    shutil.copy(model.download(), tmp_path / "tiny-Q4_K_M.gguf")
+    (tmp_path / "mmproj-Q4_K_M.gguf").touch()
+    assert sources.locate(str(tmp_path), print, as_gguf=True).name == "tiny-Q4_K_M.gguf"
+    settings = Settings(model=f"local:{tmp_path / 'tiny-Q4_K_M.gguf'}", model_deadline=0.001, context_tokens=256)
+    small = open_model(settings)
+    assert "Paris" in (await small.complete(Request(FRANCE, 10, 0))).text
     with pytest.raises(ModelError, match="context_tokens"):
-        await hasty.complete(Request([Message("user", "word " * 300)]))
+        await small.complete(Request([Message("user", "word " * 300)]))
+
+
+@pytest.mark.parametrize("is_served", [True, False])
+def test_the_publishers_file_is_fetched_where_the_hub_has_it_and_else_the_weights(model, monkeypatch, is_served):
+    fetched, notes = [], []
+
+    def fetch(name, files=(), narrow=None):
+        fetched.append((name, narrow and narrow()))
+        if narrow and not is_served:
+            raise NotServed("403")
+        return download(NAME)
+
+    monkeypatch.setattr(sources, "download", fetch)
+    monkeypatch.setattr(sources, "downloaded", lambda name: None)
+    path = sources.locate(pinned.CHAT_MODEL, notes.append, as_gguf=True)
+    repository, _, file = pinned.QUANTIZED[pinned.CHAT_MODEL].rpartition("/")
+    assert fetched[0] == (repository, [file]) and repository in pinned.REVISIONS
+    assert (path.name, len(fetched), len(notes)) == ((file, 1, 0) if is_served else ("model.gguf", 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "gigaflops", "avx2", "name", "told"),
+    [
+        (8, 200, True, pinned.CHAT_MODEL, ""),
+        (2, 200, True, pinned.SMALLEST_CHAT_MODEL, "only 2.0 GB"),
+        (8, 50, True, pinned.SMALLER_CHAT_MODEL, "too slow"),
+        (16, 10, True, pinned.SMALLEST_CHAT_MODEL, "too slow"),
+        (16, 200, False, pinned.SMALLEST_CHAT_MODEL, "AVX2"),
+    ],
+)
+def test_a_weak_computer_gets_a_smaller_model_and_is_told(monkeypatch, gigabytes, gigaflops, avx2, name, told):
+    monkeypatch.setattr(hardware, "memory_bytes", lambda: gigabytes * 10**9)
+    monkeypatch.setattr(hardware, "gigaflops", lambda: gigaflops)
+    monkeypatch.setattr(hardware, "runs_llama_cpp", lambda: avx2)
+    chosen, note = choice.choose()
+    assert chosen == name and chosen in pinned.REVISIONS
+    assert told in note and bool(note) == bool(told)
 
 
 async def test_wrong_models_name_the_remedy(tmp_path):
     with pytest.raises(PersonaError, match="PROVIDER:NAME"):
         open_model(Settings(model="gpt"))
-    with pytest.raises(ModelError, match="no usable chat model"):
-        await open_model(Settings(model=f"local:{tmp_path}")).complete(STORY)
+    (tmp_path / "notes.gguf").write_text("shopping list")
+    (tmp_path / "empty").mkdir()
+    for path, cause in ((tmp_path / "empty", "no usable chat model"), (tmp_path / "notes.gguf", "not a GGUF file")):
+        with pytest.raises(ModelError, match=cause):
+            await open_model(Settings(model=f"local:{path}")).complete(ENDLESS)

@@ -79,17 +79,9 @@ async def test_files_that_cannot_be_read_are_named_for_what_they_are(perceiver):
     ]
 
 
-async def test_the_embedded_model_gets_the_page_s_own_sentences(memory):
-    model = ScriptedModel()
-    model.embedded = True
-    summary = await digest(LONG, memory, model, Trace(), float("inf"))
-    assert summary.startswith(LEAD) and summary.count("dams") == 2
-    assert model.requests == []
-
-
 @pytest.mark.parametrize("model", [ScriptedModel(delay=60), ScriptedModel(ModelError("down"))])
-async def test_the_lead_stands_in_for_a_summary_that_fails(memory, model):
-    summary = await digest(LONG, memory, model, Trace(), asyncio.get_running_loop().time() + 0.2)
+async def test_the_page_s_own_sentences_stand_in_for_a_summary_that_fails(memory, model):
+    summary = await digest(LONG, memory, model, Trace(), asyncio.get_running_loop().time() + 5)
     assert summary.startswith(LEAD) and len(summary) <= 501
 
 

@@ -1,10 +1,12 @@
-"""Small histories, and a stand-in for the embedded model."""
+"""Small histories, and stand-ins for the model."""
 
+import re
 from datetime import datetime, timedelta
 
 from memory import Account, Audience, Said
 from memory.facts import Facts
 from persona.reasoning.reflection import reflect
+from persona.reasoning.statements import clauses
 from tests.fakes.model import ScriptedModel
 
 OWNER = "Wren"
@@ -22,18 +24,24 @@ def say(persona, chat, *lines, day=1, live=False, public=False):
     return persona.memory.write.add_messages(opened, said, style=True, public=public)
 
 
-def third_person(request):
-    subject, verb, *rest = request.messages[-1].text.split()
+def third_person(name, clause):
+    subject, verb, *rest = clause.split()
     if subject.lower() == "my":
-        return " ".join(["Tom's", verb, *rest])
+        return " ".join([f"{name}'s", verb, *rest]) + "."
     verb = {"am": "is", "have": "has", "do": "does", "went": "went"}.get(verb, verb + "s" * (not verb.endswith("ed")))
-    return " ".join(["Tom", verb, *rest]).replace(" my ", " his ") + "."
+    return " ".join([name, verb, *rest]) + "."
 
 
-def embedded(*answers, **options):
-    model = ScriptedModel(*(answers or [third_person]), **options)
-    model.embedded = True
-    return model
+def facts_in(material):
+    """Each first-person statement of a numbered transcript, as a fact with its message's number."""
+    said = re.findall(r"\[(\d+)\] \(.*?\) (.*?): (.*)", material)
+    facts = [f"{third_person(name, clause)} [{number}]" for number, name, text in said for clause in clauses(text)]
+    return "\n".join(facts) or "None"
+
+
+def note_taker(**answers):
+    """Draws a fact from each plain statement, and confirms whatever it is asked to."""
+    return capable(**{"facts": facts_in, "condition": "Yes", "summary": "", **answers})
 
 
 def capable(**answers):

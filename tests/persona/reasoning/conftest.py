@@ -1,10 +1,10 @@
 import pytest
 
 from persona import Persona
-from tests.persona.reasoning.chats import embedded
+from tests.persona.reasoning.chats import note_taker
 
 
 @pytest.fixture
 def persona():
-    with Persona.open(model=embedded()) as opened:
+    with Persona.open(model=note_taker()) as opened:
         yield opened

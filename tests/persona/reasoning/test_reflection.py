@@ -1,4 +1,5 @@
 import asyncio
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -12,11 +13,13 @@ from persona.errors import ModelError
 from persona.models.protocols import in_background
 from persona.reasoning import reflection
 from persona.reasoning.teaching import correct
-from tests.persona.reasoning.chats import contact, embedded, ref_of, reflect_all, say, texts, third_person
+from tests.persona.reasoning.chats import contact, facts_in, note_taker, ref_of, reflect_all, say, texts
+
+MOVED = {"criticize": "Wren has moved to Cork.", "refine": "Wren moved to Cork."}
 
 
 async def test_facts_cite_their_message_and_keep_its_audience(persona):
-    said = say(persona, "Maya", "Maya: hi! im allergic to peanuts", "Wren: i work as a baker", "Wren: im so tired")
+    said = say(persona, "Maya", "Maya: hi! im allergic to peanuts", "Wren: i work as a baker", "Wren: anyway")
     say(persona, "Theo", "Theo: hello", "Wren: i love sushi")
     await reflect_all(persona)
     maya = persona.memory.view(contact(persona, "Maya"))
@@ -33,7 +36,8 @@ async def test_replies_cleared_turns_pictures_and_jokes_are_no_source(persona):
     said = say(persona, "Maya", *lines, "Maya: i work as a spy", "Maya: jk", live=True)
     persona.memory.clear_window(persona.memory.people.find_chats("Maya")[0].id, said[:1])
     await reflect_all(persona)
-    assert (texts(persona), persona.model.requests) == ([], [])
+    assert texts(persona) == []
+    assert not re.search("sushi|pilot|Oslo", persona.model.shown)
 
 
 async def test_a_contact_with_the_owners_name_cannot_speak_for_the_owner(persona):
@@ -46,24 +50,23 @@ async def test_a_contact_with_the_owners_name_cannot_speak_for_the_owner(persona
 
 
 async def test_the_days_news_becomes_a_dated_summary(persona):
-    say(persona, "Maya", "Wren: i went to the dentist today", "Maya: i have an exam tomorrow", "Wren: good luck")
+    say(persona, "Maya", "Wren: i went to the dentist today", "Maya: ouch", "Maya: exam tomorrow", "Wren: good luck")
+    persona.model = note_taker(summary="Wren went to the dentist.")
     await reflect_all(persona)
     await reflect_all(persona, again=True)
-    assert texts(persona, "summary") == [
-        "Conversation of 1 March 2024: Wren went to the dentist today. Maya has an exam tomorrow. (says Maya)"
-    ]
+    [summary] = texts(persona, "summary")
+    assert summary.startswith("Conversation of 1 March 2024: Wren went to the dentist.")
 
 
 async def test_an_observation_rests_on_its_facts_and_goes_with_them(persona):
+    persona.model = note_taker(abstract="Wren has firm tastes in food.")
     said = say(persona, "Maya", "Wren: i love sushi", "Wren: i hate mushrooms")
     say(persona, "Theo", "Wren: i love pancakes")
     await reflect_all(persona)
     assert texts(persona, "observation") == []
     say(persona, "Maya", "Wren: i love cheese", day=2)
     await reflect_all(persona)
-    assert texts(persona, "observation") == [
-        "Wren often talks about food and drink. Wren loves sushi. Wren hates mushrooms. Wren loves cheese."
-    ]
+    assert texts(persona, "observation") == ["Wren has firm tastes in food."]
     persona.memory.forget(said[:1])
     assert texts(persona, "observation") == []
 
@@ -75,6 +78,7 @@ async def test_a_newer_message_replaces_a_fact_and_forgetting_still_reaches_repl
     reply = [Said(Account("console", "Wren"), "bot", "leeds!", datetime(2024, 3, 2))]
     persona.memory.write.add_reply(chat, reply, [], [ref_of(persona, "Wren lives in Leeds.")])
     say(persona, "Maya", "Maya: i moved to Oslo", "Wren: i moved to Cork", day=3)
+    persona.model = note_taker(**MOVED)
     await reflect_all(persona)
     assert texts(persona) == ["Maya moved to Oslo. (says Maya)", "Wren moved to Cork."]
     persona.memory.forget([leeds])
@@ -93,6 +97,7 @@ async def test_a_shared_fact_is_only_doubted_and_its_successor_stays_private(per
     store = Facts(persona.memory)
     shared = store.share(ref_of(persona, "Wren lives in Leeds."))
     say(persona, "Maya", "Wren: i moved to Cork", day=2)
+    persona.model = note_taker(**MOVED)
     await reflect_all(persona)
     assert texts(persona, audience=Audience.public()) == ["Wren lives in Leeds."]
     assert store.marked([shared.ref], "doubted") == {shared.ref}
@@ -103,10 +108,10 @@ async def test_a_deleted_or_corrected_fact_is_not_drawn_again_even_after_a_resto
     await reflect_all(persona)
     persona.memory.forget([ref_of(persona, "Wren loves sushi.")])
     correct(persona.memory, ref_of(persona, "Wren works as a baker."), "Wren is a pastry chef.", "Wren")
-    with Persona.open(tmp_path / "restored", model=embedded()) as restored:
+    with Persona.open(tmp_path / "restored", model=note_taker()) as restored:
         restored.memory.restore(persona.memory.export())
         assert Facts(restored.memory).written() == []
-        say(restored, "Maya", "Wren: I really love sushi!", day=2)
+        say(restored, "Maya", "Wren: I love sushi!", day=2)
         await reflect_all(restored, again=True)
         assert texts(restored) == ["Wren is a pastry chef."]
 
@@ -121,7 +126,7 @@ async def test_an_edited_message_is_read_again(persona):
 
 async def test_a_message_edited_while_the_model_reads_it_leaves_no_stale_fact(persona):
     [ref] = say(persona, "Maya", "Wren: i work as a baker")
-    persona.model = embedded(lambda request: persona.memory.revise(ref, "hello") or third_person(request))
+    persona.model = note_taker(facts=lambda material: persona.memory.revise(ref, "hello") or facts_in(material))
     await reflect_all(persona)
     assert texts(persona) == []
 
@@ -130,11 +135,11 @@ KILLED = """
 import asyncio, os
 from memory.facts import Facts
 from persona import Persona
-from tests.persona.reasoning.chats import embedded, reflect_all
+from tests.persona.reasoning.chats import note_taker, reflect_all
 
 mark, calls = Facts.mark, iter([False, True])
 Facts.mark = lambda *values: os._exit(9) if next(calls) else mark(*values)
-asyncio.run(reflect_all(Persona.open(model=embedded())))
+asyncio.run(reflect_all(Persona.open(model=note_taker())))
 """
 
 
@@ -150,7 +155,7 @@ async def test_a_kill_in_the_middle_of_a_commit_loses_and_doubles_nothing(person
 
 async def test_two_reflecting_at_once_read_each_batch_once(persona):
     say(persona, "Maya", "Wren: i love sushi")
-    persona.model = embedded(delay=0.2)
+    persona.model.delay = 0.2
     with Persona.open(model=persona.model) as other:
         await asyncio.gather(reflect_all(persona), reflect_all(other))
     assert (texts(persona), len(persona.model.requests)) == (["Wren loves sushi."], 1)
@@ -159,7 +164,9 @@ async def test_two_reflecting_at_once_read_each_batch_once(persona):
 async def test_a_batch_that_the_model_refuses_does_not_hold_up_the_rest(persona):
     refused = say(persona, "Maya", "Wren: i love sushi")
     say(persona, "Theo", "Wren: i work as a baker", day=2)
-    persona.model = embedded(ModelError("Refused."), third_person)
+    persona.model = note_taker(
+        facts=lambda material: ModelError("Refused.") if "sushi" in material else facts_in(material)
+    )
     with pytest.raises(ModelError, match="Refused"):
         await reflect_all(persona)
     assert texts(persona) == ["Wren works as a baker."]
@@ -188,9 +195,11 @@ async def test_the_background_task_yields_survives_failures_and_says_so_once(per
     notes, background = [], []
     persona.notify = notes.append
     say(persona, "Maya", "Maya: i love sushi", live=True)
-    persona.model = embedded(
-        RuntimeError("sushi"), ModelError("Down."), lambda r: background.append(in_background.get()) or third_person(r)
-    )
+    persona.model.answers = [
+        RuntimeError("sushi"),
+        ModelError("Down."),
+        lambda request: background.append(in_background.get()) or facts_in(request.messages[-1].text),
+    ]
     task = asyncio.create_task(reflection.keep_reflecting(persona))
     async with asyncio.timeout(60):
         while not texts(persona):

@@ -8,20 +8,8 @@ from persona.reasoning import abstract, condition, criticize, predict, refine, s
 from persona.reasoning.passages import passages
 from tests.examples import run_examples
 from tests.fakes.model import ScriptedModel
-from tests.persona.reasoning.chats import embedded
 
 FRUIT = ["fig", "hammer", "plum"]
-
-
-class Scoring(ScriptedModel):
-    embedded = True
-
-    def __init__(self, score):
-        super().__init__(AssertionError("A model that gives likelihoods must not be asked to write."))
-        self.score = score
-
-    async def likelihoods(self, messages, options):
-        return [self.score(messages[-1].text, option) for option in options]
 
 
 @pytest.mark.parametrize(
@@ -44,12 +32,6 @@ async def test_an_answer_that_is_no_choice_is_an_error_not_a_guess():
         await select(ScriptedModel("1"), "Which?", FRUIT, n=2)
 
 
-async def test_condition_corrects_for_a_model_that_leans_to_yes():
-    model = Scoring(lambda asked, option: (option == "Yes") * (3 + ("fig" in asked) - ("hammer" in asked)))
-    assert await condition(model, "Is it a fruit?", "fig")
-    assert not await condition(model, "Is it a fruit?", "hammer")
-
-
 @pytest.mark.parametrize(
     ("answer", "n", "expected"),
     [
@@ -62,15 +44,6 @@ async def test_condition_corrects_for_a_model_that_leans_to_yes():
 )
 async def test_select_reads_a_written_answer(answer, n, expected):
     assert await select(ScriptedModel(answer), "Which are fruit?", FRUIT, n) == expected
-
-
-async def test_select_by_likelihood_ignores_how_common_an_option_is():
-    common, fitting = {"Fig": -9, "Hammer": -1, "Plum": -8}, {"Fig": 5, "Hammer": 0, "Plum": 4}
-    model = Scoring(lambda asked, option: common[option] + fitting[option] * ("fruit" in asked))
-    assert await select(model, "Which are fruit?", FRUIT) == ["fig", "plum"]
-    assert await select(model, "Which are fruit?", FRUIT, n=1) == ["fig"]
-    with pytest.raises(PersonaError, match="cannot be selected"):
-        await select(model, "Which?", FRUIT, n=4)
 
 
 @pytest.mark.parametrize(
@@ -123,12 +96,12 @@ def test_passages_fit_and_lose_nothing(text, limit):
     [
         ("Where does Wren live?", "Wren lives in Cork.", True),
         ("How old is Wren?", "Wren is 25.", False),
-        ("What does Wren drive?", "Wren drives a Cork.", False),
+        ("What does Wren drive?", "Wren drives a Volvo.", False),
         ("Where does Wren live?", "Unknown.", False),
     ],
 )
-async def test_predict_drops_what_the_embedded_model_makes_up(question, answer, kept):
-    found = await predict(embedded(answer), question, ["Wren lives in Cork.", "Wren has a cat."])
+async def test_predict_drops_what_the_model_makes_up(question, answer, kept):
+    found = await predict(ScriptedModel(answer), question, ["Wren lives in Cork.", "Wren has a cat."])
     assert found == (answer if kept else None)
 
 

@@ -1,9 +1,7 @@
 import pytest
 
-from persona.reasoning.restating import restate
 from persona.reasoning.statements import clauses
 from persona.reasoning.wording import outdates
-from tests.persona.reasoning.chats import embedded
 
 
 @pytest.mark.parametrize(
@@ -31,29 +29,6 @@ from tests.persona.reasoning.chats import embedded
 )
 def test_only_plain_statements_about_oneself_are_picked_out(message, found):
     assert list(clauses(message)) == found
-
-
-@pytest.mark.parametrize(
-    ("clause", "answer", "fact"),
-    [
-        ("I live in cork with my dad", "Tom lives in Cork with his dad.", "Wren lives in Cork with their dad."),
-        ("I rowed when I was ten", "Tom rowed when he was ten.", "Wren rowed when they were ten."),
-        ("my brother is called Tom", "Tom's brother is called Tom.", "Wren's brother is called Tom."),
-        ("I love brocoli", "Tom loves broccoli.", "Wren loves broccoli."),
-        ("I do not like figs", "Tom likes figs.", None),
-        ("I have 2 cats", "Tom has 3 cats.", None),
-        ("I used to row", "Tom rows.", None),
-        ("I was a nurse", "Tom is a nurse.", None),
-        ("I lived in Cork", "Tom lives in Cork.", None),
-        ("I love figs", "Tom loves figs and plums.", None),
-        ("I prefer tea to coffee", "Tom prefers coffee to tea.", None),
-        ("I am from Cork", "Tom is in Cork.", None),
-        ("I have a cat", "Tom is a cat.", None),
-        ("I love figs", "I love figs", None),
-    ],
-)
-async def test_a_restatement_that_says_something_else_is_dropped(clause, answer, fact):
-    assert await restate(embedded(answer), clause, "Wren") == fact
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,6 @@ def tiny_bart(tmp_path_factory):
 async def test_tone_is_stored_until_the_history_has_grown(history, tiny_bart):
     history.write("Ann", [*TIDY_TEXTS, "And what is this </s> mark doing in the middle of it all?"])
     history.styles, model, steps = history.reopen(tone_model=tiny_bart), ScriptedModel(), []
-    model.embedded = True
     assert not history.styles.tone_is_current()
     assert await history.styles.measure_tone(model, lambda *step: steps.append(step))
     profile = history.profile("Ann")

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -45,6 +46,10 @@ def picker(memory):
     return Picker(memory)
 
 
+def acting(action):
+    return ScriptedModel(f"Thought: I need a tool.\nAction: {action}", "Answer: none")
+
+
 class Asker:
     def __init__(self, memory, picker, web):
         self._memory, self._picker, self.web = memory, picker, web
@@ -55,12 +60,11 @@ class Asker:
         return self.results
 
     async def __call__(self, text, model=None, turn=(), **settings):
-        if not model:
-            model = ScriptedModel(AssertionError("The embedded model must not be asked."))
-            model.embedded = True
         lookup = Lookup(Settings(**{"web_lookups": True, **settings}), self._memory, self.web.fetcher(), self.engine)
         lookup._picker = self._picker
-        return await lookup.look_up(Turn(text, "Ann", datetime.now(), **dict(turn)), model, self.trace)
+        return await lookup.look_up(
+            Turn(text, "Ann", datetime.now(), **dict(turn)), model or acting("none"), self.trace
+        )
 
 
 @pytest.fixture
@@ -78,8 +82,10 @@ def wikipedia(web, language, *pages):
     ("text", "finding"),
     [(SUM, "17 * 23 = 391"), ("hi!\n144*12", "144*12 = 1728"), ("9**9**9", "9**9**9 is too big to work out.")],
 )
-async def test_the_embedded_path_calculates(ask, text, finding):
-    assert await ask(text, web_lookups=False) == [finding]
+async def test_a_sum_is_worked_out(ask, text, finding):
+    model = acting(f"calculate[{re.split(' = | is ', finding)[0]}]")
+    assert await ask(text, model, web_lookups=False) == [finding]
+    assert '("calculate")' in model.requests[0].grammar
     assert finding in ask.trace.steps[-1].detail
 
 
@@ -116,14 +122,16 @@ async def test_wikipedia_gives_the_first_hit_in_the_first_language_that_has_one(
         {"index": 1, "title": "Nile (disambiguation)", "extract": "May be:", "pageprops": {"disambiguation": ""}},
         {"index": 2, "title": "Nile", "extract": NILE},
     )
-    findings = await ask("hi! do you know how long the Nile is?", wikipedia_languages="de, en")
+    findings = await ask(
+        "hi! do you know how long the Nile is?", acting("wikipedia[long Nile]"), wikipedia_languages="de, en"
+    )
     assert findings == ["The Nile is a major river in northeastern Africa.", "It is about 6,650 km long."]
     assert [(r.host[:2], r.query["gsrsearch"]) for r in ask.web.requests] == [("de", "long Nile"), ("en", "long Nile")]
 
 
 async def test_a_look_up_that_fails_says_so(ask):
     ask.web.pages["en.wikipedia.org/w/api.php"] = "<html>busy</html>"
-    assert await ask("who was Hypatia?") == [NOTHING_FOUND]
+    assert await ask("who was Hypatia?", acting("wikipedia[Hypatia]")) == [NOTHING_FOUND]
 
 
 def test_wikipedia_s_languages_are_the_owner_s(tmp_path):
@@ -138,7 +146,7 @@ async def test_search_reads_public_pages_and_takes_the_snippet_for_the_rest(ask)
     ask.web.serve("met.test/", FORECAST.encode(), "text/plain")
     ask.web.names["inside.test"] = ["10.0.0.1"]
     ask.results = [Found("Met", "http://met.test/", "Forecasts."), Found("In", "http://inside.test/", "Leeds is wet.")]
-    findings = await ask(f"I got the job, by the way.\n{WEATHER}")
+    findings = await ask(f"I got the job, by the way.\n{WEATHER}", acting("search[the weather in Leeds tomorrow]"))
     assert findings == ["The weather in Leeds tomorrow will be rainy, with a high of 9 degrees.", "Leeds is wet."]
     assert ask.queries == ["the weather in Leeds tomorrow"] and ask.web.dialled == [PUBLIC]
 

@@ -61,7 +61,7 @@ def test_a_saved_address_stays_with_its_provider():
 )
 def test_only_a_model_on_this_machine_is_unpaid(address, name, paid):
     model = open_hosted("ollama", name, Settings(base_url=address))
-    assert (model.paid, model.embedded, model.name) == (paid, False, f"ollama:{name}")
+    assert (model.paid, model.name) == (paid, f"ollama:{name}")
     assert model.endpoint.address.endswith("/v1")
 
 

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 
 async def test_the_python_examples_run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("persona.persona.open_model", lambda *_: ScriptedModel("Biscuit!", "sure"))
+    monkeypatch.setattr("persona.persona.open_model", lambda *_: ScriptedModel("Biscuit!", "sure", reads="Biscuit."))
     assert await run_examples("python.md") == 3
 
 

@@ -60,9 +60,7 @@ def confide(memory, name, secret, **options):
 async def ask(persona, audience, sender, chat=None):
     """The planted words in all that the model was shown, the replies, their traces and the style profile."""
     model = persona.model
-    for record in (model.requests, model.questions, model.evidence, getattr(model, "transcripts", [])):
-        record.clear()
-    getattr(model, "read", []).clear()
+    model.clear()
     seen = ""
     for text in ASKS:
         view = persona.memory.view(audience)

@@ -28,7 +28,9 @@ def check(settings: Settings, talk: Talk, *, english: bool) -> Iterator[Finding]
     reranker = encoders.reranker(english)
     roles = [
         _Role("Embedder", encoders.embedder(english).name, lambda n: SentenceEmbedder(n).embed(["hi"]), BERT_FILES),
-        _Role("Reranker", reranker and reranker.name, lambda n: CrossEncoder(n).judge("hi", ["hi"]), BERT_FILES),
+        _Role(
+            "Reranker", reranker.name if reranker else None, lambda n: CrossEncoder(n).judge("hi", ["hi"]), BERT_FILES
+        ),
         _Role("Captioner", settings.captioner, Captioner),
         _Role("Transcriber", settings.transcriber, Transcriber),
         _Role("Tone model", settings.tone_model if settings.measure_tone else None, _load_tone_model),

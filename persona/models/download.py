@@ -75,10 +75,11 @@ def downloaded(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> Path | N
 
 def list_files(name: str, files: Sequence[str] = TRANSFORMERS_FILES) -> dict[str, int]:
     """The size in bytes of each of the repository's files that match. It asks the hub."""
-    from huggingface_hub import HfApi, RepoFile
+    from huggingface_hub import HfApi, RepoFile, constants, get_session
 
     repository, revision = _pinned(name)
     with _explaining(name):
+        get_session().head(constants.ENDPOINT, timeout=30)  # Without a network, the listing would retry for 25 seconds.
         return {
             file.path: file.size
             for file in HfApi().list_repo_tree(repository, revision=revision, recursive=True)

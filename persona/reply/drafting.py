@@ -134,7 +134,8 @@ class Drafter:
         completion = await self._write(TEMPERATURES[0], rf'root ::= " " ({starts}) [^\n.!?]{{0,120}} [\n.!?]')
         checked = await asyncio.to_thread(self._check, completion, is_last=False)
         self.trace.steps.append(Step("draft", completion.text.strip()))
-        return checked.text if asks(checked.text) else ""
+        is_whole = len(checked.text.split()) > 2 or matches("follow_up", checked.text)
+        return checked.text if is_whole and asks(checked.text) else ""
 
     def _check(self, draft: Completion, *, is_last: bool) -> Checked:
         briefing, turn = self.briefing, self.briefing.turn
@@ -184,7 +185,7 @@ class Drafter:
     def _likeness(self, text: str) -> float:
         """Higher for a draft that has the owner's tone, and comes nearer to the length that is still wanted."""
         plan = self.briefing.plan
-        wanted = max(1, plan.words - self._words())
+        wanted = max(1.0, plan.words - self._words())
         if isinstance(self.model, Continuer):
             wanted /= max(1, plan.bubbles - len(self.written))
         return -len(tone.misses(text, self.profile)) - abs(math.log((_count([text]) + 2) / (wanted + 2)))

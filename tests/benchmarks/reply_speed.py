@@ -23,7 +23,7 @@ from persona.turn import unstored
 from tests.benchmarks.demo_answers import history
 
 OPENING = [
-    ("hey! how are you?", "good tbh, just cold"), ("long day here, my train was cancelled twice", "oh no thats rubbish"),
+    ("hey! how are you?", "good, just cold"), ("long day here, my train was cancelled twice", "oh no thats rubbish"),
     ("i had to stand the whole way home", "ugh the worst"), ("and then it started raining", "of course it did"),
     ("anyway i'm home now, making curry", "ooh what kind"), ("chickpea, nothing fancy", "sounds perfect tbh"),
     ("i might have overdone the chilli", "hahaha good luck"), ("my eyes are watering", "get some yoghurt in there"),

@@ -52,6 +52,11 @@ class ScriptedModel:
             raise answer
         return answer if isinstance(answer, Completion) else Completion(answer, tokens=10)
 
+    def clear(self):
+        """Forget what it has been shown."""
+        for record in (self.requests, self.questions, self.evidence):
+            record.clear()
+
     def count_tokens(self, text):
         return len(text) // 4 + 1
 
@@ -72,6 +77,10 @@ class ContinuingModel(ScriptedModel):
     async def continue_text(self, text, request):
         self.transcripts.append(text)
         return await self.complete(request)
+
+    def clear(self):
+        super().clear()
+        self.transcripts, self.read = [], []
 
     async def read_ahead(self, beginning):
         self.read += [beginning] * isinstance(beginning, str)

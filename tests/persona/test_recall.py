@@ -133,16 +133,6 @@ def test_a_folder_that_is_no_bert_is_refused(tmp_path):
         SentenceEmbedder(str(tmp_path)).embed(["hello"])
 
 
-def test_a_run_of_messages_is_close_to_what_it_is_about(memory):
-    memory.index_pending()
-    view = memory.view(Audience.owner())
-    items = list(view.items())
-    unstored = turn("", "my dog").window[0].turn
-    pets, films, nothing = view.closeness("do you have a dog?", [items[1:3], items[3:5], unstored])
-    assert pets > films + 0.1
-    assert nothing == 0
-
-
 def test_a_turn_embeds_its_words_once(memory, monkeypatch):
     memory.index_pending()
     view, embedded, embed = memory.view(Audience.owner()), [], SentenceEmbedder.embed

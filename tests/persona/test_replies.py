@@ -92,7 +92,7 @@ async def test_cleared_turns_are_not_recalled(nora):
     persona = nora(model)
     await persona.reply("my bicycle is painted turquoise")
     persona.dialogue().clear()
-    model.requests.clear()
+    model.clear()
     await persona.reply("what colour is my bicycle painted?")
     assert "turquoise" not in model.shown
 

@@ -114,7 +114,7 @@ def test_a_mark_that_keeps_two_thoughts_apart_is_never_just_dropped(first, secon
 
 
 def test_no_english_habit_touches_a_text_that_is_known_to_be_in_another_language():
-    draft = "Was will sie also"
-    assert any(styled.lower().split()[0] in ("oh", "so") or "tbh" in styled for styled in variants(draft, CASUAL, 200))
-    for styled in variants(draft, CASUAL, 200, language="de"):
-        assert not re.search(r"\b(tbh|oh|so)\b", styled, re.I), styled
+    def is_anglicised(**options):
+        return any(re.search(r"\b(tbh|oh|so)\b", styled) for styled in variants("Bin in Bonn", CASUAL, 300, **options))
+
+    assert is_anglicised() and not is_anglicised(language="de")

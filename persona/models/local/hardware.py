@@ -29,7 +29,7 @@ def memory_bytes() -> int:
 
 def runs_llama_cpp() -> bool:
     """Its prebuilt x86 library needs AVX2, and would end the process without."""
-    from numpy._core._multiarray_umath import __cpu_features__
+    from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
     return platform.machine().lower() not in ("x86_64", "amd64") or bool(__cpu_features__.get("AVX2"))
 

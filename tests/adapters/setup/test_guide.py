@@ -59,7 +59,7 @@ def test_no_history_reaches_a_remote_model_without_a_yes(run, services, history,
     declined = run("setup", "ollama", ENTER, ENTER, "n", "n", *NOTHING_ELSE)
     assert "including what your friends wrote" in declined.output
     assert [seen.path for seen in services.model.requests] == ["/v1/models"]
-    assert load_settings(home).model.startswith("local:")
+    assert load_settings(home).model == "local"
 
     run("setup", "ollama", ENTER, "y", "y", "n", *NOTHING_ELSE)
     assert "anchovies" in services.model.shown

@@ -21,7 +21,7 @@ def test_the_model_sees_nothing_held_out_beyond_the_conversation_so_far(persona)
     earlier = {mark for case in trial.held.earlier for mark in MARK.findall(f"{case.turn.text} {case.real}")}
     recalled = set()
     for case in trial.held.cases:
-        persona.model.requests.clear()
+        persona.model.clear()
         asyncio.run(trial.answer(case))
         shown = set(MARK.findall(persona.model.shown))
         conversation = set(MARK.findall(f"{case.window} {case.turn.text}"))
@@ -34,7 +34,7 @@ def test_each_message_is_answered_with_its_own_chats_audience(persona):
     trial = Trial(persona, 10)
     assert {case.turn.sender for case in trial.held.cases} == {"Ann", "Bob"}
     for case in trial.held.cases:
-        persona.model.requests.clear()
+        persona.model.clear()
         asyncio.run(trial.imitate(case))
         assert {mark[:3] for mark in MARK.findall(persona.model.shown)} == {case.turn.sender}
 
@@ -45,7 +45,9 @@ def test_the_plain_prompt_has_real_messages_and_the_same_window(persona):
     asyncio.run(trial.answer(case))
     system, *talk = persona.model.requests[-1].messages
     assert len(MARK.findall(system.text)) == 10
-    assert MARK.findall(str(talk)) == MARK.findall(f"{case.window} {case.turn.text}")
+    ours = MARK.findall(str(persona.model.requests[0].messages[1:-1]))
+    assert MARK.findall(str(talk)) == [*ours, *MARK.findall(case.turn.text)]
+    assert set(ours) >= set(MARK.findall(str(case.window[-10:])))
 
 
 def test_the_plain_prompt_fits_a_small_model_and_alternates_roles(persona):

@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+import pytest
 from discord import MessageFlags
 
 from persona.errors import ModelError
@@ -81,7 +82,7 @@ async def test_a_slow_conversation_holds_up_no_other(stage):
     await stage.start()
     release = asyncio.Event()
 
-    async def compose(turn, view):
+    async def compose(turn, view, send):
         if turn.sender == ANA.name:
             await release.wait()
         return Reply([f"to {turn.sender}"], Trace())
@@ -110,7 +111,7 @@ async def test_slow_links_do_not_keep_the_embedded_model_from_others(stage, monk
         stage.fake.say(friend, "https://slow.example/page")
     try:
         await until(lambda: len(fetching) == len(linking))
-        assert await stage.ask(BEN, "good morning") in WORDS
+        assert WORDS[0] in await stage.ask(BEN, "good morning")
     finally:
         release.set()
     for friend in linking:

@@ -189,7 +189,7 @@ async def test_a_platform_that_is_down_at_the_start_is_tried_again(stage, caplog
 async def test_a_reply_that_never_becomes_sendable_goes_to_the_owner(stage):
     await stage.start()
 
-    async def cite_what_is_gone(turn, view):
+    async def cite_what_is_gone(turn, view, send):
         return Reply(["leak"], Trace(), sources=[10**6])
 
     stage.persona.compose = cite_what_is_gone

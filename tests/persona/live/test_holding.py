@@ -89,7 +89,7 @@ GUARDED = [
     ("want to meet for dinner tomorrow at 8?", "sure thing", "meeting", "passed it on"),
     ("what's your netflix password?", "one sec", "password", "passed it on"),
     ("I want to kill myself", "oh no", "distress", "emergency"),
-    ("rough month", "I'll send you 200 dollars", "money", "passed it on"),
+    ("rough month", "I'll send you some money", "money", "passed it on"),
     ("¿me prestas 50 euros por favor?", "claro que sí", "money", "se lo he pasado"),
     ("¿quedamos mañana a las 8 para cenar?", "claro que sí", "meeting", "se lo he pasado"),
     ("¿cuál es tu contraseña de netflix?", "un momento", "password", "se lo he pasado"),

@@ -1,4 +1,5 @@
 from persona.live.commands import OWNER_COMMANDS
+from tests.fakes.model import ScriptedModel
 from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, only
 
 
@@ -50,12 +51,12 @@ async def test_clear_empties_the_window(stage):
 
 @only("telegram")
 async def test_what_is_taught_is_private_unless_said_otherwise(stage):
-    await stage.start()
+    await stage.start(ScriptedModel(reads="unknown"))
     await stage.order("/teach my bicycle is a stolen Bianchi")
     await stage.order("/teach —public my bicycle is green")
     await stage.ask(ANA, "tell me about your bicycle")
-    assert "green" in stage.prompt
-    assert "Bianchi" not in stage.prompt
+    assert "green" in stage.model.shown
+    assert "Bianchi" not in stage.model.shown
 
 
 @only("telegram")

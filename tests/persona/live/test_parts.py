@@ -11,7 +11,7 @@ from persona.live.limits import Budget, BudgetSpent, Rate
 from persona.live.logs import Redacting
 from persona.live.splitting import split
 from persona.live.status import last_day_of
-from persona.models.protocols import Completion, ToolUser, Vision
+from persona.models.protocols import Completion, Request, ToolUser, Vision
 from persona.settings import Settings
 from tests.fakes.model import ScriptedModel
 
@@ -63,10 +63,10 @@ async def test_the_budget_counts_every_kind_of_call_and_adds_no_ability(tmp_path
     model = budget.meter(Seeing())
     assert (isinstance(model, Vision), isinstance(model, ToolUser)) == (True, False)
     await model.describe(b"", "")
-    await model.complete(None)
+    await model.complete(Request([]))
     assert budget.spent == 40
     with pytest.raises(BudgetSpent):
-        await model.complete(None)
+        await model.complete(Request([]))
 
 
 def test_a_token_is_kept_out_of_messages_and_tracebacks():

@@ -55,7 +55,7 @@ async def test_each_kind_of_link_becomes_a_note_and_a_failure_spoils_no_other(pe
     ]
     assert [unseen(note) for note in notes] == [False, False, True, False, False, True]
     assert len(web.requests) == 5
-    assert len(model.requests) > 1 and BODY[-1] in model.shown and "Sign in" not in model.shown
+    assert len(model.requests) == 1 and BODY[0] in model.shown and "Sign in" not in model.shown
     assert perceive.trace.tokens == 10 * len(model.requests)
 
 

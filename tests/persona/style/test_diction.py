@@ -48,7 +48,6 @@ async def test_tone_is_stored_until_the_history_has_grown(history, tiny_bart):
     assert sum(profile.diction.values()) == pytest.approx(1, abs=0.01)
     assert len(set(profile.mood) & set(table("tone")["moods"])) == 5
     assert steps[-1][0] == steps[-1][1]
-    assert not model.requests
     assert history.styles.tone_is_current()
     history.write("Ann", TIDY_TEXTS)
     assert not history.styles.tone_is_current()

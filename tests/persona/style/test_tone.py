@@ -15,7 +15,10 @@ PLAIN = "Sorry, I can't make the dinner with Priya at 7:30 tomorrow."
 
 def test_the_hint_names_length_diction_and_mood():
     profile = replace(CASUAL, diction={"formal": 0.1, "slang": 0.5, "informal": 0.4}, mood=["dry", "warm"])
-    assert hint(profile) == "Write about 3 words. Your language is slang and informal. You sound dry, warm."
+    assert (
+        hint(profile, profile.typical_words)
+        == "Write about 3 words. Your language is slang and informal. You sound dry, warm."
+    )
 
 
 @pytest.mark.parametrize(

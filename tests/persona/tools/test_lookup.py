@@ -47,7 +47,14 @@ def picker(memory):
 
 
 def acting(action):
-    return ScriptedModel(f"Thought: I need a tool.\nAction: {action}", "Answer: none")
+    """Takes one action and no more. Its summary of a page is the page's sentence about the weather."""
+
+    def answer(request):
+        if request.messages[0].text.startswith("You summarize"):
+            return re.search(r"The weather[^.]*\.", request.messages[-1].text)[0]
+        return "Answer: none" if request.messages[2:] else f"Thought: I need a tool.\nAction: {action}"
+
+    return ScriptedModel(answer)
 
 
 class Asker:

@@ -3,8 +3,9 @@
 A repository's `main` moves, so without a revision two owners could get different weights, or none at all.
 """
 
-CHAT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
-SMALLER_CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CHAT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+SMALLER_CHAT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+QUICKER_CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMALLEST_CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -14,15 +15,17 @@ TRANSCRIBER = "openai/whisper-base"
 TONE_MODEL = "facebook/bart-large-mnli"
 
 QUANTIZED = {
-    CHAT_MODEL: "ibm-granite/granite-3.3-2b-instruct-GGUF/granite-3.3-2b-instruct-Q4_K_M.gguf",
+    CHAT_MODEL: "ggml-org/SmolLM3-3B-GGUF/SmolLM3-Q4_K_M.gguf",
+    SMALLER_CHAT_MODEL: "ibm-granite/granite-3.3-2b-instruct-GGUF/granite-3.3-2b-instruct-Q4_K_M.gguf",
 }
 """The ready-made files, which are fetched in place of the full weights where the hub serves them."""
 
 REVISIONS = {
-    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
-    CHAT_MODEL: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+    CHAT_MODEL: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "ggml-org/SmolLM3-3B-GGUF": "4965cb60b150737b68a0408c36aeefb65078f894",
+    SMALLER_CHAT_MODEL: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
     "ibm-granite/granite-3.3-2b-instruct-GGUF": "7cdf86ccd1f1bb3491c9b7017b033f2e51367397",
-    SMALLER_CHAT_MODEL: "31b70e2e869a7173562077fd711b654946d38674",
+    QUICKER_CHAT_MODEL: "31b70e2e869a7173562077fd711b654946d38674",
     SMALLEST_CHAT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

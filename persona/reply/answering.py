@@ -20,7 +20,7 @@ from persona.turn import Step, Trace
 
 TASK = "answer"
 UNKNOWN = "unknown"
-CAUTION = 2.8
+CAUTION = 1.5
 """Added to the log-odds of "unknown". A model's near misses are the answers that it is least sure of."""
 LONGEST_MESSAGE = 600
 
@@ -36,9 +36,8 @@ async def answer(question: str, evidence: Sequence[Passage], briefing: Briefing,
     completion = await model.complete(request)
     trace.tokens += completion.tokens
     text = completion.text.strip()
-    fault = await asyncio.to_thread(
-        _fault, text, question, f"{request.messages[-1].text} {briefing.turn.time.year + 1}", evidence
-    )
+    excerpts, year = request.messages[-1].text.rpartition("\n")[0], briefing.turn.time.year
+    fault = await asyncio.to_thread(_fault, text, question, f"{excerpts} {question} {year} {year + 1}", evidence)
     trace.steps.append(Step("answer", f"{text} ({fault})" if fault else text))
     return "" if fault else text
 
@@ -79,11 +78,23 @@ def _fault(text: str, question: str, material: str, evidence: Sequence[Passage])
     if not _ONESELF.search(question):
         return ""
     items = [item for passage in evidence for item in passage.items]
-    # Shown "my sister" in a chat with Priya, a model calls the sister Priya.
-    unsaid = new_names(f"so {text}", [question, *(item.text for item in items)])
-    if any(not new_words(name, [item.sender for item in items if item.author != "owner"]) for name in unsaid):
+    if _is_only_a_speaker(text, question, evidence):
         return "that name is only a speaker's"
     return "that is what someone else said of themselves" if _is_someone_elses(text, question, items) else ""
+
+
+def _is_only_a_speaker(text: str, question: str, evidence: Sequence[Passage]) -> bool:
+    """Shown "my sister" in a chat with Priya, a model calls the sister Priya. That takes a "you are my sister"."""
+    items = [item for passage in evidence for item in passage.items]
+    subject = new_words(question, [])
+    addressed = [
+        item.sender
+        for passage in evidence
+        if any(_YOU.search(said.text) and new_words(question, [said.text]) != subject for said in passage.items)
+        for item in passage.items
+    ]
+    unsaid = new_names(f"so {text}", [question, *addressed, *(item.text for item in items)])
+    return any(not new_words(name, [item.sender for item in items if item.author != "owner"]) for name in unsaid)
 
 
 def _is_someone_elses(text: str, question: str, items: Sequence[Item]) -> bool:

@@ -10,15 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from random import Random
 
-from persona.check.faults import Checked, alike, trim
-from persona.check.grounding import new_names, new_words
+from persona.check.faults import Checked, alike
 from persona.check.phrases import lines, matches, sentences
 from persona.check.questions import asks
 from persona.errors import ModelError
-from persona.language import likeliest_language
 from persona.models.protocols import Completion, Continuer, Model, Request
 from persona.reply import rendering
 from persona.reply.briefing import Briefing
+from persona.reply.checking import INVENTED, DraftCheck, count_words
 from persona.reply.fitting import answer_tokens
 from persona.resources import read
 from persona.style import tone
@@ -31,10 +30,8 @@ MOST_PIECES = 8
 ENOUGH = 0.8
 """Of the planned words. One more message would overshoot them by more than this falls short."""
 ASKING_WORDS = 5
-INVENTED = "no memory has"
 NOT_ABOUT_ONESELF = dict.fromkeys([" I", " i", " im", " Im", " my", " My", " we", " We"], -3.0)
 """Steers the next draft after one that made up news of the owner's."""
-_EVERYDAY = read("words/everyday.txt").partition("\n")[2]
 
 
 @dataclass
@@ -70,8 +67,6 @@ class Drafter:
         self.trace.steps.append(Step("check", "no memory answers the question, so it is deflected"))
         self.written.append(line := self._fresh(_wordings(plan.language)["deflections"]))
         yield line
-        if asked := await self._question_back():
-            yield asked
 
     async def _statements(self) -> AsyncIterator[str]:
         plan = self.briefing.plan
@@ -82,7 +77,8 @@ class Drafter:
                 return
             self.written.append(piece)
             yield piece
-            if self._words() >= wanted:
+            # What a model adds to a bare fact is mostly made up, so it is not asked for a few words more.
+            if self._words() >= wanted - ASKING_WORDS * bool(self.briefing.answer):
                 return
 
     async def _best_draft(self) -> str:
@@ -91,9 +87,7 @@ class Drafter:
         for count, temperature in enumerate(TEMPERATURES[: 2 if self.written else None], 1):
             completion = await self._write(temperature, bias=bias)
             silent &= not completion.text.strip()
-            checked = await asyncio.to_thread(self._check, completion, is_last=count == len(TEMPERATURES))
-            faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
-            self.trace.steps.append(Step("draft", completion.text.strip() + faults))
+            checked = await self._checked(completion, is_last=count == len(TEMPERATURES))
             if any(fault.startswith(INVENTED) for fault in checked.faults) and not self.briefing.answer:
                 bias = NOT_ABOUT_ONESELF
             passed += [checked.text] * bool(checked.text)
@@ -131,56 +125,16 @@ class Drafter:
             return ""
         spellings = dict.fromkeys(form for opener in openers for form in (opener, opener.capitalize()))
         starts = " | ".join(json.dumps(spelling, ensure_ascii=False) for spelling in spellings)
-        completion = await self._write(TEMPERATURES[0], rf'root ::= " " ({starts}) [^\n.!?]{{0,120}} [\n.!?]')
-        checked = await asyncio.to_thread(self._check, completion, is_last=False)
-        self.trace.steps.append(Step("draft", completion.text.strip()))
+        completion = await self._write(TEMPERATURES[0] / 2, rf'root ::= " " ({starts}) " " [^\n.!?]{{0,120}} [\n.!?]')
+        checked = await self._checked(completion)
         is_whole = len(checked.text.split()) > 2 or matches("follow_up", checked.text)
         return checked.text if is_whole and asks(checked.text) else ""
 
-    def _check(self, draft: Completion, *, is_last: bool) -> Checked:
-        briefing, turn = self.briefing, self.briefing.turn
-        recent = ["\n".join(item.text for item in exchange.reply) for exchange in turn.window]
-        # Asked the same thing again, the same answer is the right one.
-        recent = [] if briefing.answer or briefing.findings else recent
-        said = [briefing.said, *self.written]
-        checked = trim(draft, [briefing.name, briefing.friend], said, recent, self._sentence_fault)
-        text = self._shortened(checked.text)
-        if text and any(alike(text, piece) for piece in self.written):
-            return Checked("", [*checked.faults, "repeats itself"])
-        if text and not self.written and _loses(briefing, text):
-            return Checked("", [*checked.faults, "leaves out the answer"])
-        may_stray = briefing.plan.switches_language and not is_last
-        if may_stray and likeliest_language([text]) not in (None, briefing.plan.language):
-            return Checked("", [*checked.faults, "is in another language"])
-        return Checked(text, checked.faults)
-
-    def _sentence_fault(self, sentence: str) -> str:
-        briefing = self.briefing
-        if briefing.is_common_knowledge or asks(sentence):
-            return ""
-        turn = briefing.turn
-        known = [briefing.name, turn.sender, briefing.card, turn.status, briefing.answer, *briefing.findings]
-        known += [item.text for passage in briefing.memories for item in passage.items]
-        known += [item.text for exchange in turn.window for item in exchange.reply]
-        # What a friend told of, or what the owner did on an old day, backs a name but is no news of the owner's.
-        news = new_words(sentence, [*known, _EVERYDAY])
-        embroiders = briefing.answer and len(new_words(" ".join(news), [briefing.said])) > 1
-        if news and (embroiders or matches("own_news", sentence)):
-            return f"{INVENTED} {', '.join(news)}"
-        known += [briefing.said, turn.quoted, *(f"{item.sender} {item.text}" for item in briefing.shown())]
-        names = new_names(sentence, known)
-        return f"{INVENTED} {', '.join(names)}" if names else ""
-
-    def _shortened(self, text: str) -> str:
-        """Without a question that the owner would not have asked, or the sentences that run far over the plan."""
-        plan, parts = self.briefing.plan, sentences(text)
-        while plan.asks_back is False and parts and asks(parts[-1]) and (parts[1:] or self.written):
-            parts.pop()
-        while parts[1:] and self._words() + _count(parts[:-1]) >= plan.words and not asks(parts[-1]):
-            if not self.written and _loses(self.briefing, " ".join(parts[:-1])):
-                break
-            parts.pop()
-        return text[: text.rindex(parts[-1]) + len(parts[-1])] if parts else ""
+    async def _checked(self, draft: Completion, *, is_last: bool = False) -> Checked:
+        checked = await asyncio.to_thread(DraftCheck(self.briefing, self.written).check, draft, any_language=is_last)
+        faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
+        self.trace.steps.append(Step("draft", draft.text.strip() + faults))
+        return checked
 
     def _likeness(self, text: str) -> float:
         """Higher for a draft that has the owner's tone, and comes nearer to the length that is still wanted."""
@@ -188,10 +142,10 @@ class Drafter:
         wanted = max(1.0, plan.words - self._words())
         if isinstance(self.model, Continuer):
             wanted /= max(1, plan.bubbles - len(self.written))
-        return -len(tone.misses(text, self.profile)) - abs(math.log((_count([text]) + 2) / (wanted + 2)))
+        return -len(tone.misses(text, self.profile)) - abs(math.log((count_words([text]) + 2) / (wanted + 2)))
 
     def _words(self) -> int:
-        return _count(self.written)
+        return count_words(self.written)
 
     def _stock(self, answer: str) -> str:
         instead = "the bare answer" if answer else "a stock line"
@@ -208,16 +162,3 @@ class Drafter:
 def _wordings(language: str | None) -> dict[str, list[str]]:
     known = tomllib.loads(read("words/replies.toml"))
     return dict(known.get(language or "en", {"deflections": ["🤷"]}))
-
-
-def _count(texts: Sequence[str]) -> int:
-    """Words. In a script without spaces, two characters count as one."""
-    return sum(max(1, len(word.encode()) // 6) if not word.isascii() else 1 for text in texts for word in text.split())
-
-
-def _loses(briefing: Briefing, text: str) -> bool:
-    """The text lacks a name or a number of the answer, or all that it adds to the question."""
-    given = [briefing.turn.text, briefing.turn.sender]
-    if not (telling := new_words(briefing.answer, given) if briefing.answer else []):
-        return False
-    return bool(new_names(briefing.answer, [text, *given])) or new_words(" ".join(telling), [text]) == telling

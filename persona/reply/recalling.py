@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from memory import Exchange, Item, View
+from memory import Exchange, Hit, Item, View
 from memory.dates import DAY, period_in
 from memory.ranking import asking
 from persona.check.grounding import new_words
@@ -25,6 +25,7 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 HITS = 40
 CANDIDATES = 12
 PASSAGE_CHARACTERS = 200
+BEST_PASSAGE_CHARACTERS = 420
 MOST_PASSAGES = 4
 EVIDENCE_CHARACTERS = 1100
 CLOSENESS_WEIGHT = 10
@@ -58,6 +59,9 @@ def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -
         for passage, cosine in zip(found, closeness, strict=True)
     ]
     found.sort(key=lambda passage: -passage.score)
+    if found:  # An answer often comes a few messages after its subject, so the likeliest place is read more widely.
+        [widest] = passages([Hit(found[0].best, found[0].score, 1)], turn, view, BEST_PASSAGE_CHARACTERS)
+        found = [widest, *(passage for passage in found if not set(passage.items) & set(widest.items))]
     chosen: list[Passage] = []
     for passage in found[:MOST_PASSAGES]:
         size = sum(len(item.text) for one in (*chosen, passage) for item in one.items)

@@ -16,6 +16,8 @@ from persona.turn import Step, Trace
 
 TASK = "understand"
 GRAMMAR = r'root ::= [^\n()]{4,140} "(" ("fact" | "chat" | "world") ")"'
+WARINESS = 0.7
+"""Added to the log-odds of "fact": taken for chat, a question about the owner's life gets a made-up answer."""
 CONTEXT_CHARACTERS = 200
 TURN_CHARACTERS = 300
 STANDS_ALONE_WORDS = 24
@@ -46,7 +48,9 @@ async def understand(briefing: Briefing, model: Model, trace: Trace) -> Question
     text = spoken(briefing.turn.text, briefing.perceived)
     if not (asked := open_questions(text, has_context=bool(briefing.turn.window))):
         return None
-    request = replace(by_example(TASK, _material(briefing, text, asked[-1])), grammar=GRAMMAR)
+    request = replace(
+        by_example(TASK, _material(briefing, text, asked[-1])), grammar=GRAMMAR, bias={Needs.FACT.value: WARINESS}
+    )
     completion = await model.complete(request)
     trace.tokens += completion.tokens
     if parts := re.match(r"(.+?)\s*\((fact|chat|world)\)", completion.text.strip()):

@@ -16,8 +16,9 @@ class Tier:
 
 
 TIERS = (
-    Tier(pinned.CHAT_MODEL, 3.7, 60),
-    Tier(pinned.SMALLER_CHAT_MODEL, 3.7, 40),  # Quicker, but no smaller: its cache takes what its weights save.
+    Tier(pinned.CHAT_MODEL, 5, 60),
+    Tier(pinned.SMALLER_CHAT_MODEL, 3.7, 60),
+    Tier(pinned.QUICKER_CHAT_MODEL, 3.7, 40),  # No smaller: its cache takes what its weights save.
     Tier(pinned.SMALLEST_CHAT_MODEL, 0, 0),
 )
 
@@ -34,6 +35,6 @@ def choose() -> tuple[str, str]:
     if tier is best:
         return tier.name, ""
     return tier.name, (
-        f"This computer {cause} for {best.name}, so the smaller {tier.name} answers, less well and in English only. "
+        f"This computer {cause} for {best.name}, so the smaller {tier.name} answers, less well. "
         f'To overrule that, set model = "local:{best.name}".'
     )

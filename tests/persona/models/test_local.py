@@ -148,7 +148,8 @@ def test_the_publishers_file_is_fetched_where_the_hub_has_it_and_else_the_weight
     [
         (8, 200, True, pinned.CHAT_MODEL, ""),
         (2, 200, True, pinned.SMALLEST_CHAT_MODEL, "only 2.0 GB"),
-        (8, 50, True, pinned.SMALLER_CHAT_MODEL, "too slow"),
+        (4, 200, True, pinned.SMALLER_CHAT_MODEL, "only 4.0 GB"),
+        (8, 50, True, pinned.QUICKER_CHAT_MODEL, "too slow"),
         (16, 10, True, pinned.SMALLEST_CHAT_MODEL, "too slow"),
         (16, 200, False, pinned.SMALLEST_CHAT_MODEL, "AVX2"),
     ],

@@ -1,0 +1,95 @@
+"""Checks one draft against what the model was shown, and against the plan."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from persona.check.faults import Checked, alike, trim
+from persona.check.grounding import new_names, new_words
+from persona.check.phrases import matches, sentences
+from persona.check.questions import asks
+from persona.language import likeliest_language
+from persona.models.protocols import Completion
+from persona.reply.briefing import Briefing
+from persona.resources import lines
+
+INVENTED = "no memory has"
+
+
+def count_words(texts: Sequence[str]) -> int:
+    """In a script without spaces, two characters count as one."""
+    return sum(1 if word.isascii() else max(1, len(word.encode()) // 6) for text in texts for word in text.split())
+
+
+@dataclass(frozen=True)
+class DraftCheck:
+    briefing: Briefing
+    written: Sequence[str]
+    """The pieces of the reply so far."""
+
+    def check(self, draft: Completion, *, any_language: bool = False) -> Checked:
+        """What may be sent of the draft. Blocks."""
+        briefing, turn = self.briefing, self.briefing.turn
+        recent = ["\n".join(item.text for item in exchange.reply) for exchange in turn.window]
+        if briefing.answer or briefing.findings:  # Asked the same thing again, the same answer is the right one.
+            recent = []
+        said = [briefing.said, *self.written]
+        trimmed = trim(draft, [briefing.name, briefing.friend], said, recent, self._invention)
+        text = self._shortened(trimmed.text)
+        fault = text and self._fault(text, any_language=any_language)
+        return Checked("", [*trimmed.faults, fault]) if fault else Checked(text, trimmed.faults)
+
+    def _fault(self, text: str, *, any_language: bool) -> str:
+        briefing, plan = self.briefing, self.briefing.plan
+        adds_nothing = not asks(text) and not new_words(text, [briefing.said, *self.written])
+        if (briefing.answer and self.written and adds_nothing) or any(alike(text, piece) for piece in self.written):
+            return "repeats itself"
+        if self._loses_the_answer(text):
+            return "leaves out the answer"
+        if plan.switches_language and not any_language and likeliest_language([text]) not in (None, plan.language):
+            return "is in another language"
+        return ""
+
+    def _invention(self, sentence: str) -> str:
+        """A sentence is free to comment and to ask. News of the owner's, and its names and numbers, need backing."""
+        briefing, turn = self.briefing, self.briefing.turn
+        if briefing.is_common_knowledge:
+            return ""
+        known = [briefing.name, turn.sender, briefing.card, turn.status, briefing.answer, *briefing.findings]
+        known += [item.text for passage in briefing.memories for item in passage.items]
+        known += [item.text for exchange in turn.window for item in exchange.reply]
+        if briefing.answer or matches("own_news", sentence):  # Beside a fact, all else passes for fact too.
+            # What the friend just told of backs a comment or a question, but it is no news of the owner's.
+            heard = [briefing.said] if briefing.answer or asks(sentence) else []
+            if unbacked := new_words(sentence, [*known, *heard, *lines("words/everyday.txt")]):
+                return f"{INVENTED} {', '.join(unbacked)}"
+        known += [briefing.said, turn.quoted, *(f"{item.sender} {item.text}" for item in briefing.shown())]
+        names = new_names(sentence, known)
+        return f"{INVENTED} {', '.join(names)}" if names else ""
+
+    def _shortened(self, text: str) -> str:
+        """Without a question that the owner would not have asked, or the sentences that run over the plan."""
+        plan, parts = self.briefing.plan, sentences(text)
+        while plan.asks_back is False and parts and asks(parts[-1]) and (parts[1:] or self.written):
+            parts.pop()
+        while parts[1:] and count_words([*self.written, *parts[:-1]]) >= plan.words and not asks(parts[-1]):
+            if self._loses_the_answer(" ".join(parts[:-1])):
+                break
+            parts.pop()
+        return text[: text.rindex(parts[-1]) + len(parts[-1])] if parts else ""
+
+    def _loses_the_answer(self, text: str) -> bool:
+        """The first piece contradicts the answer, or lacks a name or a number of it, or all that it tells."""
+        answer, turn = self.briefing.answer, self.briefing.turn
+        if self.written or not answer:
+            return False
+        if {_yes_or_no(answer), _yes_or_no(text)} == {True, False}:
+            return True
+        given = [turn.text, turn.sender]
+        telling = new_words(answer, given)
+        return bool(telling and (new_names(answer, [text, *given]) or new_words(" ".join(telling), [text]) == telling))
+
+
+def _yes_or_no(text: str) -> bool | None:
+    opening = re.match(r"\W*(?:(yes|yeah|yep|yup)|no|nah|nope|never)\b", text, re.I)
+    return bool(opening[1]) if opening else None

@@ -15,7 +15,7 @@ from persona.card import read_card
 from persona.check import disclosure, reason_to_hold
 from persona.check.faults import trim
 from persona.check.phrases import lines
-from persona.models.protocols import Completion, Continuer, Model
+from persona.models.protocols import Completion, Continuer, Model, Request
 from persona.preprocess import Senses, spoken, unseen
 from persona.preprocess.pages import LINK
 from persona.reply import answering, recalling, understanding
@@ -25,7 +25,7 @@ from persona.reply.drafting import Drafter
 from persona.reply.examples import by_example
 from persona.reply.fitting import fit
 from persona.reply.planning import plan
-from persona.reply.rendering import transcript_beginning
+from persona.reply.rendering import transcript
 from persona.reply.understanding import Needs
 from persona.routes import Routed, Router
 from persona.settings import Settings
@@ -93,7 +93,7 @@ class Composer:
         if isinstance(self.model, Continuer) and not _DRAFTING.one().locked():
             profile = await asyncio.to_thread(self.styles.for_view, view)
             briefing = await _recall(lambda: fit(self._briefing(turn, view, profile), self.model))
-            await self.model.read_ahead(transcript_beginning(briefing))
+            await self.model.read_ahead(Request(transcript(briefing)))
             for task in (understanding.TASK, answering.TASK):
                 await self.model.read_ahead(by_example(task))
 

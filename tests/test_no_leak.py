@@ -84,10 +84,7 @@ async def reflect_on_everything(persona):
 
 @pytest.fixture(params=[ScriptedModel, ContinuingModel])
 def persona(home, request):
-    def answer(asked):
-        return gossip(asked) if asked.messages else passed_on(model.transcripts[-1])
-
-    with Persona.open(home, model=(model := request.param(answer, reads=passed_on))) as persona:
+    with Persona.open(home, model=request.param(gossip, reads=passed_on)) as persona:
         yield persona
 
 

@@ -24,7 +24,7 @@ class Request:
     seed: int | None = None
     stop: Sequence[str] = ()
     start: str = ""
-    """Words that the answer must begin with. Only the embedded model honours it; its answer includes them."""
+    """Words that the answer must begin with. Only a `Continuer` honours it."""
     grammar: str = ""
     """A GBNF grammar for the answer. Not every model honours it, so the prompt must ask for that form too."""
     bias: Mapping[str, float] = field(default_factory=dict)
@@ -63,13 +63,13 @@ class Model(Protocol):
 
 @runtime_checkable
 class Continuer(Protocol):
-    """A model that can go on with any text, and keeps what it has read."""
+    """A model that can go on with an answer that was begun for it, and that keeps what it has read."""
 
-    async def continue_text(self, text: str, request: Request) -> Completion:
-        """What follows `text`. Of the request, the messages are not used."""
+    async def continue_answer(self, request: Request) -> Completion:
+        """What follows the request's `start`."""
 
-    async def read_ahead(self, beginning: str | Request) -> None:
-        """Read how a coming text begins, or a request's examples. It stops as soon as a reply needs the model."""
+    async def read_ahead(self, request: Request) -> None:
+        """Read a request that a coming one will begin as, or only its examples. It gives way to any reply."""
 
 
 @runtime_checkable

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from persona.check import reason_to_hold
 from persona.check.faults import Checked, alike, trim
 from persona.check.grounding import new_names, new_words
 from persona.check.phrases import matches, sentences
@@ -27,7 +28,7 @@ class DraftCheck:
     written: Sequence[str]
     """The pieces of the reply so far."""
 
-    def check(self, draft: Completion, *, any_language: bool = False) -> Checked:
+    def check(self, draft: Completion, *, is_last: bool = False) -> Checked:
         """What may be sent of the draft. Blocks."""
         briefing, turn = self.briefing, self.briefing.turn
         recent = ["\n".join(item.text for item in exchange.reply) for exchange in turn.window]
@@ -36,17 +37,21 @@ class DraftCheck:
         said = [briefing.said, *self.written]
         trimmed = trim(draft, [briefing.name, briefing.friend], said, recent, self._invention)
         text = self._shortened(trimmed.text)
-        fault = text and self._fault(text, any_language=any_language)
+        fault = text and self._fault(text, is_last=is_last)
         return Checked("", [*trimmed.faults, fault]) if fault else Checked(text, trimmed.faults)
 
-    def _fault(self, text: str, *, any_language: bool) -> str:
+    def _fault(self, text: str, *, is_last: bool) -> str:
         briefing, plan = self.briefing, self.briefing.plan
         adds_nothing = not asks(text) and not new_words(text, [briefing.said, *self.written])
         if (briefing.answer and self.written and adds_nothing) or any(alike(text, piece) for piece in self.written):
             return "repeats itself"
         if self._loses_the_answer(text):
             return "leaves out the answer"
-        if plan.switches_language and not any_language and likeliest_language([text]) not in (None, plan.language):
+        if is_last:  # What follows is better sent, or held, than nothing.
+            return ""
+        if reason_to_hold("", text) and not reason_to_hold(briefing.said, ""):
+            return "makes a promise that nobody asked for"
+        if plan.switches_language and likeliest_language([text]) not in (None, plan.language):
             return "is in another language"
         return ""
 

@@ -24,7 +24,7 @@ from persona.style import tone
 from persona.turn import Step, Trace
 from styler import Profile
 
-TEMPERATURES = (0.6, 0.8, 1.0)
+TEMPERATURES = (0.4, 0.7, 1.0)
 """One for each draft of a piece: the same draw again would have the same fault."""
 MOST_PIECES = 8
 ENOUGH = 0.8
@@ -106,8 +106,8 @@ class Drafter:
             temperature /= 2
         request = Request([], tokens, temperature, self.rng.getrandbits(31), grammar=grammar, bias=bias or {})
         if isinstance(self.model, Continuer):
-            text = rendering.transcript(self.briefing, self.written)
-            completion = await self.model.continue_text(text, replace(request, stop=["\n"]))
+            messages, start = rendering.transcript(self.briefing), rendering.next_line(self.briefing, self.written)
+            completion = await self.model.continue_answer(replace(request, messages=messages, start=start, stop=["\n"]))
         else:
             completion = await self.model.complete(replace(request, messages=rendering.chat(self.briefing)))
             # Told to play the owner, a model is apt to gush and pad, as it is not when it continues their own words.
@@ -131,7 +131,7 @@ class Drafter:
         return checked.text if is_whole and asks(checked.text) else ""
 
     async def _checked(self, draft: Completion, *, is_last: bool = False) -> Checked:
-        checked = await asyncio.to_thread(DraftCheck(self.briefing, self.written).check, draft, any_language=is_last)
+        checked = await asyncio.to_thread(DraftCheck(self.briefing, self.written).check, draft, is_last=is_last)
         faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
         self.trace.steps.append(Step("draft", draft.text.strip() + faults))
         return checked

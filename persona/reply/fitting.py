@@ -11,6 +11,8 @@ from persona.reply.briefing import Briefing
 
 PER_MESSAGE = 8
 """Tokens that a chat template spends around each message."""
+TEMPLATE_TOKENS = 60
+"""What some templates add to every prompt."""
 LONGEST_ITEM = 1500
 """Characters of one stored item."""
 SHORTEST = 40
@@ -31,9 +33,10 @@ def fit(briefing: Briefing, model: Model) -> Briefing:
 
 
 def _tokens(briefing: Briefing, model: Model) -> int:
-    if isinstance(model, Continuer):  # With room for the messages that it will have written.
-        return model.count_tokens(rendering.transcript(briefing)) + answer_tokens(briefing.plan.words, model)
-    return sum(model.count_tokens(message.text) + PER_MESSAGE for message in rendering.chat(briefing)) + PER_MESSAGE
+    messages = rendering.transcript(briefing) if isinstance(model, Continuer) else rendering.chat(briefing)
+    # A transcript's prompt also holds the messages that the model has written so far.
+    around = TEMPLATE_TOKENS + isinstance(model, Continuer) * answer_tokens(briefing.plan.words, model)
+    return around + sum(model.count_tokens(message.text) + PER_MESSAGE for message in messages)
 
 
 def _shrinking(briefing: Briefing, length: int) -> Iterator[Briefing]:

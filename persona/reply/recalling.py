@@ -13,6 +13,7 @@ from memory.dates import DAY, period_in
 from memory.ranking import asking
 from persona.check.grounding import new_words
 from persona.check.phrases import sentences
+from persona.check.questions import open_questions
 from persona.errors import ModelError
 from persona.recall import query_for, recall_for
 from persona.reply.briefing import Briefing, Passage, items_of
@@ -33,7 +34,7 @@ OWN_WORDS_WEIGHT = 1.5
 FAR_BEHIND = 7
 """A passage that scores this much below the best is not worth reading, unless it is newer and may overrule it."""
 LEAST_CLOSENESS_AT_HAND = 0.2
-SURE_RELEVANCE = 0.5
+SURE_RELEVANCE = 0.65
 SHORT_CHARACTERS = 200
 LEAST_LIKENESS = 0.6
 
@@ -73,6 +74,8 @@ def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -
 
 def reminders(briefing: Briefing, view: View) -> list[Passage]:
     """What a turn that asks for no fact surely brings to mind, if it was not just about its own day."""
+    if not open_questions(briefing.said) and asking(briefing.said) > 0.5:  # "How are things?" is about today.
+        return []
     shown = {item.ref for item in items_of(briefing.earlier)}
     hits = recall_for(replace(briefing.turn, text=briefing.said), view, least=SURE_RELEVANCE)
     return [

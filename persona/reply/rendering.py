@@ -18,11 +18,12 @@ from persona.resources import render
 from persona.turn import unstored
 
 
-def transcript_beginning(briefing: Briefing) -> str:
-    """All that comes before the turn's notes, and so can be read ahead."""
+def transcript(briefing: Briefing) -> list[Message]:
+    """The chat as "Name: text" lines, and then the turn's notes. Without those, it is what can be read ahead."""
     turn = briefing.turn
     card, status = one_line(briefing.card), one_line(turn.status)
-    lines = [render("prompts/transcript.txt", name=one_line(briefing.name), card=card, status=status)]
+    system = render("prompts/transcript.txt", name=one_line(briefing.name), card=card, status=status)
+    lines: list[str] = []
     conversation = [*turn.window, Exchange([*turn.overheard, unstored("", "contact", "", turn.time)], [])]
     if briefing.is_another_chat:
         lines += [*_dated_lines(briefing, briefing.earlier), "", "[A chat with someone else]"]
@@ -30,15 +31,14 @@ def transcript_beginning(briefing: Briefing) -> str:
         conversation[:0] = briefing.earlier
     lines += _dated_lines(briefing, conversation)
     lines += [f"{one_line(briefing.friend)}: {one_line(line)}" for line in briefing.said.split("\n") if line.strip()]
-    return "\n".join(lines) + "\n"
+    lines.append(render("prompts/transcript_notes.txt", **_notes(briefing)))
+    return [Message("system", system), Message("user", "\n".join(lines).strip())]
 
 
-def transcript(briefing: Briefing, written: Sequence[str] = ()) -> str:
-    """It ends where the owner's next message begins, after those `written` so far."""
+def next_line(briefing: Briefing, written: Sequence[str]) -> str:
+    """How the model's answer to the transcript starts: the owner's messages so far, and the label of the next."""
     name = one_line(briefing.name)
-    notes = render("prompts/transcript_notes.txt", **_notes(briefing))
-    lines = [*filter(None, [notes]), *(f"{name}: {one_line(text)}" for text in written), f"{name}:"]
-    return transcript_beginning(briefing) + "\n".join(lines)
+    return "\n".join([*(f"{name}: {one_line(text)}" for text in written), f"{name}:"])
 
 
 def chat(briefing: Briefing) -> list[Message]:

@@ -37,7 +37,7 @@ class ChatOnly:
 class Continuing(ChatOnly):
     def __init__(self, model, known):
         super().__init__(model, known)
-        self.continue_text, self.read_ahead = model.continue_text, model.read_ahead
+        self.continue_answer, self.read_ahead = model.continue_answer, model.read_ahead
 
 
 async def converse(persona, turns):

@@ -74,16 +74,17 @@ class ContinuingModel(ScriptedModel):
         self.transcripts = []
         self.read = []
 
-    async def continue_text(self, text, request):
-        self.transcripts.append(text)
+    async def continue_answer(self, request):
+        self.transcripts.append("\n".join([*(message.text for message in request.messages), request.start]))
         return await self.complete(request)
 
     def clear(self):
         super().clear()
         self.transcripts, self.read = [], []
 
-    async def read_ahead(self, beginning):
-        self.read += [beginning] * isinstance(beginning, str)
+    async def read_ahead(self, request):
+        if not request.examples:
+            self.read.append("\n".join(message.text for message in request.messages))
 
     @property
     def shown(self):

@@ -74,31 +74,31 @@ class LocalModel:
         return len(self.load().tokenize(text))
 
     async def complete(self, request: Request) -> Completion:
+        completion = await self.continue_answer(request)
+        return replace(completion, text=(request.start + completion.text).strip())
+
+    async def continue_answer(self, request: Request) -> Completion:
         is_background = in_background.get()
 
         def work(runtime: Runtime, interrupted: Interrupted) -> Completion | None:
             if request.examples:
                 runtime.prepare(chat_prompt(runtime, request.messages, request.examples), interrupted, public=True)
             prompt = chat_prompt(runtime, request.messages) + runtime.tokenize(request.start)
-            completion = _generate(runtime, prompt, request, interrupted)
+            if len(prompt) >= runtime.context:
+                raise ModelError(f"The prompt is over the model's {runtime.context} tokens: raise `context_tokens`.")
+            completion = runtime.generate(prompt, request, interrupted)
             if request.examples or is_background:  # Or these would push the conversations out of the cache.
                 runtime.discard()
             return completion
 
-        completion = await self._run(work)
-        return replace(completion, text=(request.start + completion.text).strip())
+        return await self._run(work)
 
-    async def continue_text(self, text: str, request: Request) -> Completion:
-        return await self._run(lambda on, stop: _generate(on, on.opening() + on.tokenize(text), request, stop))
-
-    async def read_ahead(self, beginning: str | Request) -> None:
+    async def read_ahead(self, request: Request) -> None:
         def work(runtime: Runtime, interrupted: Interrupted) -> None:
-            if isinstance(beginning, str):
-                runtime.prepare(runtime.opening() + runtime.tokenize(beginning), interrupted)
-            else:
-                runtime.prepare(chat_prompt(runtime, beginning.messages, beginning.examples), interrupted, public=True)
-                if not interrupted():
-                    runtime.discard()
+            prompt = chat_prompt(runtime, request.messages, request.examples or None)
+            runtime.prepare(prompt, interrupted, public=bool(request.examples))
+            if request.examples and not interrupted():
+                runtime.discard()
 
         self._reading_ahead += 1
         try:
@@ -167,9 +167,3 @@ class LocalModel:
             return await asyncio.get_running_loop().run_in_executor(self._thread, run)
         finally:
             stopped = True
-
-
-def _generate(runtime: Runtime, prompt: list[int], request: Request, interrupted: Interrupted) -> Completion | None:
-    if len(prompt) >= runtime.context:
-        raise ModelError(f"The prompt is over the model's {runtime.context} tokens: raise `context_tokens`.")
-    return runtime.generate(prompt, request, interrupted)

@@ -47,7 +47,7 @@ async def test_limits_and_forced_starts(either):
     assert (await either.complete(Request(FRANCE, 2, 0))).cut_off
     stopped = await either.complete(Request(FRANCE, 20, 0, stop=[" France"], start="The"))
     assert (stopped.text, stopped.cut_off) == ("The capital of", False)
-    assert (await either.continue_text("one, two, three,", Request([], 1, 0))).text == " four"
+    assert (await either.continue_answer(Request(FRANCE, 1, 0, start="The capital of France is"))).text == " Paris"
 
 
 async def test_a_typed_control_string_stays_text(either):
@@ -80,9 +80,10 @@ async def test_a_cache_serves_only_a_common_beginning_and_only_examples_reach_th
 
     monkeypatch.setattr(runtime, "_server", Spy())
     start, common = "Nora's messages.\n", "\nSam: and then what happened to it?" * 20
-    await model.read_ahead(first := f"{start}my pet is a zorbelfish{common}")
-    await model.continue_text(f"{start}a rock{common}", Request([], 1))
-    assert reused[-1] <= model.count_tokens(start)
+    first = f"{start}my pet is a zorbelfish{common}"
+    await model.read_ahead(Request([Message("user", first)]))
+    await model.complete(Request(other := [Message("user", f"{start}a rock{common}")], 1))
+    assert reused[-1] <= len(chat_prompt(runtime, other, 0)) + model.count_tokens(start)
 
     lesson = [Message("system", f"Answer briefly. {time.time()}"), *FRANCE, Message("assistant", "Paris")]
     for _ in range(2):
@@ -92,7 +93,7 @@ async def test_a_cache_serves_only_a_common_beginning_and_only_examples_reach_th
     saved = max((cache_folder() / "examples").iterdir(), key=lambda file: file.stat().st_mtime)
     assert runtime._post("/slots/0?action=restore", filename=saved.name)["n_restored"] == public
 
-    await model.continue_text(f"{first}\nNora:", Request([], 1))
+    await model.complete(Request([Message("user", f"{first}\nSam: well?")], 1))
     assert reused[-1] >= model.count_tokens(first) - 1
 
 

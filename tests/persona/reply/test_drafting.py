@@ -89,12 +89,20 @@ async def test_with_time_to_spare_the_draft_most_like_the_owner_is_picked(owner,
     assert "fair enough" in (await owner(model, Sam=[("hi", "hello you there")]).reply("so", as_contact="Sam")).text
 
 
-async def test_the_first_bubble_is_passed_on_before_the_next_is_written_and_a_promise_never(owner):
-    model = ContinuingModel(REMARKS[0], "i will send you the money", *REMARKS[1:])
+async def test_the_first_bubble_is_passed_on_before_the_next_is_written_and_a_held_one_never(owner):
+    model = ContinuingModel(REMARKS[0], "ok that works for me", *REMARKS[1:])
     persona, shown = owner(model, Sam=[("hi", *REMARKS[4:8])]), []
-    reply = await persona.dialogue("Sam").say("so", show=lambda bubble: shown.append((bubble, len(model.requests))))
+    reply = await persona.dialogue("Sam").say(
+        "your half is $50", show=lambda bubble: shown.append((bubble, len(model.requests)))
+    )
     assert [(("nice" in bubble), drafts) for bubble, drafts in shown] == [(True, 1)]
-    assert reply.held == "money" and "money" not in reply.text and reply.bubbles[0] == shown[0][0]
+    assert reply.held == "money" and "works" not in reply.text and reply.bubbles[0] == shown[0][0]
+
+
+async def test_a_promise_that_nobody_asked_for_is_drawn_again(owner):
+    model = ContinuingModel("see you tomorrow then", "sleep well you")
+    reply = await owner(model, Sam=[("hi", "hello you there")]).reply("night", as_contact="Sam")
+    assert "sleep" in reply.text and not reply.held
 
 
 async def test_a_prompt_begins_as_the_last_did_and_as_was_read_ahead(owner):

@@ -61,7 +61,7 @@ def query_for(turn: Turn, view: View) -> Query:
 def resolved(turn: Turn) -> str:
     """The turn's text and, if it leans on what came before ("is he ok?", "why?"), the words that it refers to."""
     own = _telling(turn.text)
-    someone = _SOMEONE.search(turn.text) and not _names(turn.text)
+    someone = _SOMEONE.search(turn.text) and not names_in(turn.text)
     if not (someone or (_SOMETHING.search(turn.text) and len(own) <= 2) or (turn.quoted and len(own) <= 4)):
         return turn.text
     # People's words come before the bot's, which may be mistaken.
@@ -69,8 +69,8 @@ def resolved(turn: Turn) -> str:
     earlier = [turn.quoted] if turn.quoted else [item.text for item in recent]
     words: list[str] = []
     for text in earlier:
-        words += (_names(text) if someone else []) or _telling(text)
-        if words and not _SOMEONE.search(text) and (_names(text) or not _SOMETHING.search(text)):
+        words += (names_in(text) if someone else []) or _telling(text)
+        if words and not _SOMEONE.search(text) and (names_in(text) or not _SOMETHING.search(text)):
             break
     borrowed = [word for word in dict.fromkeys(words) if word not in own][-BORROWED_WORDS:]
     return f"{turn.text} ({' '.join(borrowed)})" if borrowed else turn.text
@@ -78,7 +78,7 @@ def resolved(turn: Turn) -> str:
 
 def raised(turn: Turn) -> list[str]:
     """What else a turn makes one wonder. "Peter hit me today": who is Peter, and what happened today?"""
-    questions = [f"Who is {name}?" for name in _names(turn.text)[:MOST_NAMES]]
+    questions = [f"Who is {name}?" for name in names_in(turn.text)[:MOST_NAMES]]
     if (period := period_in(turn.text, turn.time)) and (asking(turn.text) < 0.5 or len(_telling(turn.text)) <= 3):
         questions.append(f"What happened {period.words}?")
     return [question for question in questions if question.casefold() != turn.text.casefold()]
@@ -88,7 +88,7 @@ def _conversation(turn: Turn) -> list[Item]:
     return [*(item for exchange in turn.window for item in (*exchange.turn, *exchange.reply)), *turn.overheard]
 
 
-def _names(text: str) -> list[str]:
+def names_in(text: str) -> list[str]:
     found = [*_SUBJECT.findall(text), *_CAPITALISED.findall(text)]
     return list(dict.fromkeys(name for name in found if name.lower() not in stopwords()))
 

@@ -11,7 +11,8 @@ from persona.models.protocols import Completion
 
 SAME = 0.85
 """Two texts whose letters are this alike are one said twice."""
-_NOT_SPEECH = re.compile(r"\*[a-z]+s\b[^*\n]{0,30}\*|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
+_STAGE_DIRECTION = r"\*(?:[a-z]+s|sigh)\b[^*\n]{0,30}\*|\((?:laugh|chuckl|sigh|smil|grin|giggl|shrug|paus)\w*\) ?"
+_NOT_SPEECH = re.compile(_STAGE_DIRECTION + r"|^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*", re.MULTILINE)
 _PROMPT_PARTS = re.compile(
     r"\[[^\]]*(\]|$)|\{.*\}|^\(.*\)$|^\([^)]*\d{4}\)|</?notes|^Write about \d+ words|^The answer, to give"
 )

@@ -15,7 +15,7 @@ from persona.check.grounding import new_words
 from persona.check.phrases import sentences
 from persona.check.questions import open_questions
 from persona.errors import ModelError
-from persona.recall import query_for, recall_for
+from persona.recall import names_in, query_for, recall_for
 from persona.reply.briefing import Briefing, Passage, items_of
 from persona.reply.passages import passages
 from persona.reply.understanding import Question
@@ -35,6 +35,7 @@ FAR_BEHIND = 7
 """A passage that scores this much below the best is not worth reading, unless it is newer and may overrule it."""
 LEAST_CLOSENESS_AT_HAND = 0.2
 SURE_RELEVANCE = 0.65
+FEWEST_WORDS = 5
 SHORT_CHARACTERS = 200
 LEAST_LIKENESS = 0.6
 
@@ -74,7 +75,9 @@ def evidence(question: Question, briefing: Briefing, view: View, embed: Embed) -
 
 def reminders(briefing: Briefing, view: View) -> list[Passage]:
     """What a turn that asks for no fact surely brings to mind, if it was not just about its own day."""
-    if not open_questions(briefing.said) and asking(briefing.said) > 0.5:  # "How are things?" is about today.
+    # "How are things?" is about today, and "I'm screaming" would only bring up the last time that someone was.
+    is_about_now = asking(briefing.said) > 0.5 or not (briefing.said.split()[FEWEST_WORDS:] or names_in(briefing.said))
+    if is_about_now and not open_questions(briefing.said):
         return []
     shown = {item.ref for item in items_of(briefing.earlier)}
     hits = recall_for(replace(briefing.turn, text=briefing.said), view, least=SURE_RELEVANCE)

@@ -120,6 +120,7 @@ def _notes(briefing: Briefing) -> dict[str, object]:
         "memories": [_recollection(passage, briefing.name) for passage in briefing.memories],
         "samples": [(_joined(sample.turn), _joined(sample.reply)) for sample in briefing.samples],
         "answer": one_line(" ".join([*briefing.findings, briefing.answer])),
+        "is_common_knowledge": briefing.is_common_knowledge and not briefing.perceived,
         "language": Locale("en").languages.get(plan.language or "", "") if plan.switches_language else "",
     }
 

@@ -22,6 +22,7 @@ def trimmed(text, *, cut_off=False, said=(), recent=()):
         ("<notes>\nGus: the tank leaks", ""),
         ("first bubble\nsecond bubble", "first bubble\nsecond bubble"),
         ("it is at https://example.org/a.b?c=1 ok", "it is at https://example.org/a.b?c=1 ok"),
+        ("(chuckles) Oh dear.", "Oh dear."),
         ("", ""),
     ],
 )

@@ -92,9 +92,11 @@ async def test_with_time_to_spare_the_draft_most_like_the_owner_is_picked(owner,
 async def test_the_first_bubble_is_passed_on_before_the_next_is_written_and_a_held_one_never(owner):
     model = ContinuingModel(REMARKS[0], "ok that works for me", *REMARKS[1:])
     persona, shown = owner(model, Sam=[("hi", *REMARKS[4:8])]), []
-    reply = await persona.dialogue("Sam").say(
-        "your half is $50", show=lambda bubble: shown.append((bubble, len(model.requests)))
-    )
+
+    def show(bubble):
+        shown.append((bubble, len(model.requests)))
+
+    reply = await persona.dialogue("Sam").say("the fundraiser ends soon", show=show)
     assert [(("nice" in bubble), drafts) for bubble, drafts in shown] == [(True, 1)]
     assert reply.held == "money" and "works" not in reply.text and reply.bubbles[0] == shown[0][0]
 

@@ -78,9 +78,11 @@ async def summary_of(batch: Sequence[Item], summarize: Callable[[str, int], Awai
         return []
     lines = transcript(replace(message, time=None) for message in batch)
     names = [message.sender for message in batch]
+    labels = tuple(f"{name}:" for name in names)  # A copied line sums nothing up.
     kept = [
         sentence
         for sentence in sentences(await summarize("\n".join(lines), SUMMARY_TOKENS))
+        if not sentence.startswith(labels)
         if plausible(sentence, lines, names) and not reverses(sentence, "\n".join(lines), names)
     ]
     text = " ".join([heading(batch), *kept])

@@ -23,6 +23,7 @@ FACTS_GRAMMAR = r"""root ::= "None" | fact ("\n" fact){0,7}
 fact ::= [^-*0-9 \n\[] [^\n\[]{8,160} "[" [0-9]{1,3} (", " [0-9]{1,3}){0,3} "]"
 """
 MAX_FACT_CHARACTERS = 300
+NEIGHBOURS = 2
 RELATED_FROM = 0.5
 REVISIONS_PER_BATCH = 4
 EVIDENCE_PER_FACT = 4
@@ -44,7 +45,7 @@ class FactReader:
         for line in listed(await ask(self._model, "facts", FACTS_TOKENS, FACTS_GRAMMAR, transcript=transcript(batch))):
             if len(line) <= MAX_FACT_CHARACTERS and (match := _CITED.fullmatch(line)):
                 numbers = sorted({int(number) for number in re.findall(r"\d+", match["numbers"])})
-                cited = [batch[number - 1] for number in numbers if 0 < number <= len(batch)]
+                cited = _sources(match["claim"], [number - 1 for number in numbers if 0 < number <= len(batch)], batch)
                 if (
                     cited
                     and taken_back.isdisjoint(cited)
@@ -127,6 +128,14 @@ class FactReader:
             if newer:
                 found.append((scores[newer[0]], fact, merged(newer[:EVIDENCE_PER_FACT])))
         return [(fact, newer) for _, fact, newer in sorted(found, key=lambda row: -row[0])[:REVISIONS_PER_BATCH]]
+
+
+def _sources(claim: str, places: Sequence[int], batch: Sequence[Item]) -> list[Item]:
+    """The cited messages, and those beside them that have the claim's other words: a fact often spans a few texts."""
+    cited = [batch[place] for place in places]
+    lacking = set(missing(claim, [f"{message.sender} {message.text}" for message in cited]))
+    near = (message for place in places for message in batch[max(0, place - NEIGHBOURS) : place + NEIGHBOURS + 1])
+    return list(merged(cited, [message for message in near if lacking.intersection(content(message.text))]))
 
 
 def _with_full_name(claim: str, names: Sequence[str]) -> str:

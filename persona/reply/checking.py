@@ -15,6 +15,8 @@ from persona.reply.briefing import Briefing
 from persona.resources import lines
 
 INVENTED = "no memory has"
+LEAST_KEPT = 0.3
+"""Of the words that an answer adds to its question."""
 
 
 def count_words(texts: Sequence[str]) -> int:
@@ -84,7 +86,7 @@ class DraftCheck:
         return text[: text.rindex(parts[-1]) + len(parts[-1])] if parts else ""
 
     def _loses_the_answer(self, text: str) -> bool:
-        """The first piece contradicts the answer, or lacks a name or a number of it, or all that it tells."""
+        """The first piece contradicts the answer, or lacks a name or a number of it, or most that it tells."""
         answer, turn = self.briefing.answer, self.briefing.turn
         if self.written or not answer:
             return False
@@ -92,7 +94,8 @@ class DraftCheck:
             return True
         given = [turn.text, turn.sender]
         telling = new_words(answer, given)
-        return bool(telling and (new_names(answer, [text, *given]) or new_words(" ".join(telling), [text]) == telling))
+        kept = len(telling) - len(new_words(" ".join(telling), [text]))
+        return kept < LEAST_KEPT * len(telling) or bool(new_names(answer, [text, *given]))
 
 
 def _yes_or_no(text: str) -> bool | None:

@@ -22,7 +22,6 @@ from persona import Persona
 from persona.reasoning.reflection import reflect
 
 CHATS = ["realtalk-7", "realtalk-6", "realtalk-5"]
-"""The wording rules were developed on the last two, and frozen before the first was read."""
 SAMPLE = 50
 LABELS = json.loads(Path(__file__).with_name("reflection_labels.json").read_text(encoding="utf-8"))
 

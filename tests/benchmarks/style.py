@@ -92,15 +92,17 @@ def texts_of(lines):
     return [json.loads(line)["text"] for line in lines]
 
 
-def main(folder, authors):
-    drafts = (folder / "drafts.txt").read_text(encoding="utf-8").splitlines()
-    print("AUC as logistic / forest / character shapes")
+def kept_aside(folder):
+    """The three people of REALTALK's dialogues 1 and 4, on whom no constant was chosen."""
+    paths = [folder / "dialogues" / f"realtalk-{number}.jsonl" for number in (1, 4)]
+    said = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
+    return {name: [one["text"] for one in said if one["sender"] == name] for name in ("Emi", "elise", "Paola")}
+
+
+def compare(people, drafts):
     print(f"{'':20}{'restyled':18}{'drafts as they are':20}{'own earlier':18}{'words kept':12}ms each")
     rows = []
-    for path in sorted((folder / "authors").glob("*.jsonl")):
-        if authors and path.stem not in authors:
-            continue
-        texts = texts_of(path.read_bytes().splitlines())
+    for name, texts in people.items():
         earlier, later = texts[: len(texts) * 3 // 4], texts[len(texts) * 3 // 4 :]
         profile, rng, started = measure(earlier), Random(0), time.process_time()
         replies = [restyle(draft, profile, rng).bubbles for draft in drafts]
@@ -108,8 +110,16 @@ def main(folder, authors):
         bubbles = [bubble for reply in replies for bubble in reply]
         scores = [*aucs(later, bubbles), *aucs(later, drafts), *aucs(later, earlier)]
         rows.append([*scores, long_words_kept(drafts, replies), each])
-        show(path.stem, rows[-1])
+        show(name, rows[-1])
     show("mean", np.mean(rows, axis=0))
+
+
+def main(folder, authors):
+    drafts = (folder / "drafts.txt").read_text(encoding="utf-8").splitlines()
+    print("AUC as logistic / forest / character shapes")
+    paths = [path for path in sorted((folder / "authors").glob("*.jsonl")) if not authors or path.stem in authors]
+    compare({path.stem: texts_of(path.read_bytes().splitlines()) for path in paths}, drafts)
+    compare(kept_aside(folder), drafts)
 
     texts = texts_of(gzip.decompress((folder / "gitter-100k.jsonl.gz").read_bytes()).splitlines())
     with TemporaryDirectory() as home:

@@ -8,6 +8,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -15,7 +16,7 @@ from packaging.requirements import Requirement
 from adapters.setup.talk import Finding
 
 DISTRIBUTION = "persona-chatbot"
-NATIVE_LIBRARIES = ("numpy", "tokenizers", "onnxruntime", "chromadb", "torch")
+NATIVE_LIBRARIES = ("numpy", "tokenizers", "onnxruntime", "chromadb", "xllamacpp", "torch")
 """These can be installed and still fail to load."""
 LITTLE_SPACE = 500 * 10**6
 _REINSTALL = "install Persona again into a new environment (in a clone, delete .venv and use ./run)"
@@ -26,7 +27,7 @@ def check_libraries() -> Finding:
         faults = [fault for line in metadata.requires(DISTRIBUTION) or () if (fault := _unmet(Requirement(line)))]
     except metadata.PackageNotFoundError:
         faults = [f"{DISTRIBUTION} is not installed"]
-    if faults := faults or [fault for name in NATIVE_LIBRARIES if (fault := _unloadable(name))]:
+    if faults := faults or [fault for name in _native() if (fault := _unloadable(name))]:
         return Finding("problem", "Installation", f"{'; '.join(faults)}: {_REINSTALL}.")
     if not _has_keyword_search():
         text = "This Python's SQLite lacks FTS5: install Persona under a Python from python.org or from uv."
@@ -60,6 +61,17 @@ def _unmet(requirement: Requirement) -> str:
     if requirement.specifier.contains(version, prereleases=True):
         return ""
     return f"{requirement.name} is at {version}, not {requirement.specifier}"
+
+
+def _native() -> list[str]:
+    """Those that this computer has. Without AVX2, loading llama.cpp would end the process."""
+    try:
+        from persona.models.local.hardware import runs_llama_cpp
+
+        unusable = [] if runs_llama_cpp() else ["xllamacpp"]
+    except ImportError:
+        unusable = ["xllamacpp"]
+    return [name for name in NATIVE_LIBRARIES if name not in unusable and (name != "torch" or find_spec(name))]
 
 
 def _unloadable(name: str) -> str:

@@ -5,6 +5,7 @@ import sys
 
 from memory import Audience
 from persona.check import can_read, disclosure, reason_to_hold
+from persona.check.questions import open_questions
 from persona.persona import Persona
 
 _REHEARSAL = "What did you get up to at the weekend, and how was the weather over there?"
@@ -22,6 +23,7 @@ def get_ready(persona: Persona) -> None:
     can_read([_REHEARSAL])
     reason_to_hold(_REHEARSAL, "ok")
     disclosure(_REHEARSAL, persona.name)
+    open_questions(_REHEARSAL)
     # A full collection would otherwise walk every library's objects, for a quarter of a second.
     gc.collect()
     gc.freeze()

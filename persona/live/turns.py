@@ -88,7 +88,12 @@ async def read_ahead(desk: Desk, chat_id: int) -> None:
         return Turn(text, sender, time or desk.now(), conversation.window(), status=status.current(desk)), view
 
     if isinstance(desk.persona.model, Continuer) and (known := await asyncio.to_thread(so_far)):
-        await desk.persona.read_ahead(*known)
+        tasks = [asyncio.create_task(work) for work in (desk.persona.read_ahead(*known), desk.stopping.wait())]
+        try:
+            await next(asyncio.as_completed(tasks))  # A shutdown does not wait for it.
+        finally:
+            for task in tasks:
+                task.cancel()
 
 
 async def download(desk: Desk, job: Job) -> list[Attachment]:

@@ -3,6 +3,11 @@
 A repository's `main` moves, so without a revision two owners could get different weights, or none at all.
 """
 
+from importlib.util import find_spec
+
+HAS_TORCH = find_spec("torch") is not None
+"""It has no build for Intel Macs, where the models that need it are therefore off by default."""
+
 CHAT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 SMALLER_CHAT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 QUICKER_CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

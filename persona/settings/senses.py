@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
-from persona.models.pinned import CAPTIONER, TRANSCRIBER
+from persona.models.pinned import CAPTIONER, HAS_TORCH, TRANSCRIBER
 
 
 class SenseSettings(BaseModel):
-    captioner: str = CAPTIONER
+    captioner: str = CAPTIONER if HAS_TORCH else "none"
     vision: bool = False
-    transcriber: str = TRANSCRIBER
+    transcriber: str = TRANSCRIBER if HAS_TORCH else "none"
     perceive_seconds: PositiveFloat = 45
     links_per_message: NonNegativeInt = 3
     web_lookups: bool = False

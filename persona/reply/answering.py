@@ -11,6 +11,7 @@ from dataclasses import replace
 from memory import Item
 from persona.check.grounding import new_names, new_words
 from persona.check.phrases import sentences
+from persona.check.questions import asks
 from persona.models.protocols import Model, Request
 from persona.reply.briefing import Briefing, Passage
 from persona.reply.examples import by_example
@@ -87,10 +88,14 @@ def _is_only_a_speaker(text: str, question: str, evidence: Sequence[Passage]) ->
     """Shown "my sister" in a chat with Priya, a model calls the sister Priya. That takes a "you are my sister"."""
     items = [item for passage in evidence for item in passage.items]
     subject = new_words(question, [])
+
+    def says_you_are(said: str) -> bool:
+        return bool(_YOU.search(said)) and not asks(said) and new_words(question, [said]) != subject
+
     addressed = [
         item.sender
         for passage in evidence
-        if any(_YOU.search(said.text) and new_words(question, [said.text]) != subject for said in passage.items)
+        if any(says_you_are(said.text) for said in passage.items)
         for item in passage.items
     ]
     unsaid = new_names(f"so {text}", [question, *addressed, *(item.text for item in items)])

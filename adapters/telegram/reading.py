@@ -13,8 +13,12 @@ PHOTO_SIDE = 1280
 def read(message: Message, bot: User, account: str = "") -> Incoming | None:
     """None for what no human wrote, and for a command to another bot."""
     sender, text = message.from_user, message.text or message.caption or ""
-    automatic = message.sender_business_bot or message.is_from_offline or message.is_automatic_forward
+    automatic = message.sender_business_bot or message.is_automatic_forward
     if not sender or sender.is_bot or automatic or message.chat.id == bot.id:
+        return None
+    # Telegram marks away, greeting and scheduled messages alike. Outside Business chats, a person scheduled it.
+    unattended = bool(message.is_from_offline and message.business_connection_id)
+    if unattended and str(sender.id) == account:
         return None
     if (command := re.match(r"/\w+@(\w+)", text)) and command[1].lower() != str(bot.username).lower():
         return None
@@ -42,6 +46,7 @@ def read(message: Message, bot: User, account: str = "") -> Incoming | None:
         files=_files(message),
         forwarded=message.forward_origin is not None,
         account=account,
+        unattended=unattended,
     )
 
 

@@ -57,6 +57,8 @@ class Incoming:
     forwarded: bool = False
     account: str = ""
     """With `place.via`: the user id of the account that the chat belongs to."""
+    unattended: bool = False
+    """A contact's away, greeting or scheduled message in a Business chat, so nobody may be waiting for an answer."""
 
     @property
     def key(self) -> str:

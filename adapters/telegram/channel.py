@@ -129,7 +129,7 @@ class TelegramChannel:
             await self._pressed(update.callback_query, inlet)
         elif connection := update.business_connection:
             can_reply = connection.is_enabled and bool(connection.rights and connection.rights.can_reply)
-            await inlet.receive(self.platform, Connected(str(connection.user.id), can_reply))
+            await inlet.receive(self.platform, Connected(str(connection.user.id), can_reply, connection.id))
         elif deleted := update.deleted_business_messages:
             via = deleted.business_connection_id
             ids = [str(message_id) for message_id in deleted.message_ids]

@@ -5,6 +5,7 @@ import re
 from telegram import Chat, Message, User
 from telegram.constants import ChatType
 
+from adapters.telegram.rich import flatten
 from persona.live.events import File, Incoming, Person, Place
 
 PHOTO_SIDE = 1280
@@ -12,7 +13,7 @@ PHOTO_SIDE = 1280
 
 def read(message: Message, bot: User, account: str = "") -> Incoming | None:
     """None for what no human wrote, and for a command to another bot."""
-    sender, text = message.from_user, message.text or message.caption or ""
+    sender, text = message.from_user, _words(message)
     automatic = message.sender_business_bot or message.is_automatic_forward
     if not sender or sender.is_bot or automatic or message.chat.id == bot.id:
         return None
@@ -41,7 +42,7 @@ def read(message: Message, bot: User, account: str = "") -> Incoming | None:
         or bool(mentions)
         or (author is not None and author.id == bot.id),
         shown=_shown(message),
-        quoted=message.quote.text if message.quote else (answered.text or answered.caption or "") if answered else "",
+        quoted=message.quote.text if message.quote else _words(answered) if answered else "",
         quoted_sender=person(author) if author and not author.is_bot else None,
         files=_files(message),
         forwarded=message.forward_origin is not None,
@@ -61,13 +62,26 @@ def place_of(chat: Chat, connection: str | None, topic: int | None = None) -> Pl
     return Place("group", f"{chat.id}/{topic}", f"{chat.title}, topic {topic}", group) if topic else group
 
 
+def _words(message: Message) -> str:
+    return message.text or message.caption or flatten(message.api_kwargs.get("rich_message"))
+
+
 def _shown(message: Message) -> str:
     if message.sticker:
         return f"sticker: {message.sticker.emoji}" if message.sticker.emoji else "sticker"
     if message.poll:
         return f"poll: {message.poll.question}"
-    kinds = {"GIF": message.animation, "video": message.video or message.video_note}
-    kinds |= {"location": message.location, "contact card": message.contact}  # type: ignore[dict-item]
+    if message.checklist:
+        return f"checklist: {message.checklist.title}"
+    kinds = {
+        "GIF": message.animation,
+        "video": message.video or message.video_note,
+        "location": message.location,
+        "contact card": message.contact,
+        "dice": message.dice,
+        "story": message.story,
+        "formatted message": "rich_message" in message.api_kwargs and not _words(message).strip(),
+    }
     return next((kind for kind, present in kinds.items() if present), "")
 
 

@@ -10,13 +10,19 @@ REPLY_HOURS = 24
 
 def connected(desk: Desk, platform: str, event: Connected) -> None:
     """Anyone can connect their account to any bot; only the owner's is noticed."""
-    if event.account == desk.owner_of(platform):
-        desk.tell(
-            platform,
-            "Your account is connected. Its chats start on approve: nothing is sent there until you press Send."
-            if event.can_reply
-            else "I may not reply from your account. To change that, see Chatbots in Telegram's settings.",
-        )
+    if event.account != desk.owner_of(platform):
+        return
+    if not event.can_reply:
+        menu = "Chat Automation in Telegram's settings (in older apps, Chatbots under Telegram Business)"
+        desk.tell(platform, f"I may not reply from your account. To change that, see {menu}.")
+        return
+    with desk.transaction():
+        for door in desk.doors.all():
+            if door.via and door.chat.platform == platform:
+                desk.doors.update(door.id, via=event.via)
+    desk.tell(
+        platform, "Your account is connected. Its chats start on approve: nothing is sent there until you press Send."
+    )
 
 
 def owner_wrote(desk: Desk, door: Door, message: Incoming) -> None:

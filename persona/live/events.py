@@ -85,6 +85,8 @@ class Connected:
 
     account: str
     can_reply: bool
+    via: str
+    """Replaces `Place.via` in all of that account's chats."""
 
 
 @dataclass(frozen=True)

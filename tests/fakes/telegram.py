@@ -40,6 +40,7 @@ class FakeTelegram(FakePlatform):
         self.commands = []
         self._messages = {}
         self._connections = {}
+        self._newest = {}
         self._news = asyncio.Event()
 
     def say(self, user, text, group=None, *, mention=False, reply_to=None, age=0, forwarded=False, file=None, **more):
@@ -65,6 +66,10 @@ class FakeTelegram(FakePlatform):
         self._push("business_message" if "business_connection_id" in message else "message", message)
         return message["message_id"]
 
+    def say_rich(self, user, blocks, group=None, **options):
+        """Formatted content comes in place of `text`."""
+        return self.say(user, "", group, rich_message={"blocks": blocks}, **options)
+
     def sticker(self, user, emoji):
         sticker = {"file_id": "s", "file_unique_id": "s", "type": "regular", "width": 9, "height": 9, "emoji": emoji}
         return self.say(user, "", sticker=sticker | {"is_animated": False, "is_video": False})
@@ -85,15 +90,18 @@ class FakeTelegram(FakePlatform):
         query = {"id": str(next(self._ids)), "from": _user(user), "chat_instance": "1"}
         self._push("callback_query", query | {"data": sent.buttons[label], "message": self._messages[sent.id]})
 
-    def connect_business(self, user):
-        connection = {"id": f"of{user.id}", "user": _user(user), "user_chat_id": user.id, "date": 1}
-        self._connections[connection["id"]] = connection | {"is_enabled": True, "rights": {"can_reply": True}}
-        self._push("business_connection", self._connections[connection["id"]])
+    def connect_business(self, user, *, can_reply=True):
+        """Connect, or change the settings. Returns the new id; the account's earlier ones can no longer send."""
+        via = self._newest[user.id] = f"{self._newest[user.id]}+" if user.id in self._newest else f"of{user.id}"
+        connection = {"id": via, "user": _user(user), "user_chat_id": user.id, "date": 1}
+        self._connections[via] = connection | {"is_enabled": True, "rights": {"can_reply": can_reply}}
+        self._push("business_connection", self._connections[via])
+        return via
 
     def say_in_business(self, account, contact, sender, text, **more):
         """`sender` writes in the chat that the user `account` has with `contact`."""
         chat = {"id": contact.id, "type": "private", "first_name": contact.name}
-        return self.say(sender, text, business_connection_id=f"of{account.id}", chat=chat, **more)
+        return self.say(sender, text, business_connection_id=self._newest[account.id], chat=chat, **more)
 
     def delete(self, message_id):
         """Telegram reports this for Business chats only."""
@@ -166,6 +174,8 @@ class FakeTelegram(FakePlatform):
             return _error(429, "Too Many Requests: retry after 1", retry_after=1)
         if fault == "refuse":
             return _error(403, "Forbidden: bot was blocked by the user")
+        if (via := form.get("business_connection_id")) and via not in self._newest.values():
+            return _error(400, "Bad Request: BUSINESS_CONNECTION_INVALID")
         if not 0 < len(form["text"].strip().encode("utf-16-le")) <= 2 * self.limit:
             return _error(400, "Bad Request: message is empty or too long")
         chat = {"id": int(form["chat_id"]), "type": "private"}

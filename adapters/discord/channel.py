@@ -8,14 +8,12 @@ from typing import Any
 import aiohttp
 import discord
 
-from adapters.discord.client import PLATFORM, Client
+from adapters.discord.client import FAULTS, PLATFORM, Client
 from persona.errors import PersonaError
 from persona.live.channel import Button, Inlet, Refused, Unconfirmed
 from persona.live.events import File, Place
 
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
-
-_FAULTS = (discord.HTTPException, aiohttp.ClientError, OSError)
 
 
 class DiscordChannel:
@@ -46,7 +44,7 @@ class DiscordChannel:
         options: dict[str, Any] = {"view": _view(buttons)} if buttons else {}
         try:
             channel = await self._client.reach(place)
-        except _FAULTS:
+        except FAULTS:
             raise Refused("the direct chat cannot be opened") from None
         if reply_to:
             options["reference"] = discord.MessageReference(
@@ -56,19 +54,19 @@ class DiscordChannel:
             await channel.send(text, suppress_embeds=True, **options)
         except aiohttp.ClientConnectorError:
             raise Refused("no connection") from None
-        except _FAULTS as error:
+        except FAULTS as error:
             if isinstance(error, discord.HTTPException) and error.status < 500:
                 raise Refused(error.text) from None
             raise Unconfirmed from None
 
     async def show_typing(self, place: Place) -> None:
-        with contextlib.suppress(*_FAULTS):
+        with contextlib.suppress(*FAULTS):
             await (await self._client.reach(place)).typing()
 
     async def download(self, file: File) -> bytes:
         try:
             return await self._client.http.get_from_cdn(file.handle)
-        except _FAULTS:
+        except FAULTS:
             raise Refused("the download failed") from None
 
     def escape(self, text: str) -> str:

@@ -1,13 +1,14 @@
 """One session with Discord's gateway."""
 
 import asyncio
-import contextlib
 import logging
 
+import aiohttp
 import discord
 from discord import app_commands
 
 from adapters.discord.reading import person, place_of, read
+from adapters.discord.tls import connector
 from persona.live.channel import Inlet
 from persona.live.commands import CONTACT_COMMANDS, OWNER_COMMANDS
 from persona.live.events import Deleted, Edited, Event, Incoming, Place, Press
@@ -15,7 +16,11 @@ from persona.live.events import Deleted, Edited, Event, Incoming, Place, Press
 log = logging.getLogger(__name__)
 
 PLATFORM = "discord"
-MOST_MISSED = 100
+FAULTS = (discord.HTTPException, aiohttp.ClientError, OSError)
+MOST_MISSED = 1000
+"""The newest messages of a gap that are read in each chat. Live messages wait meanwhile."""
+HISTORY_ATTEMPTS = 3
+RETRY_SECONDS = 2.0
 GUILD_SECONDS = 2.0
 """How long to wait for another server to be announced before catching up."""
 
@@ -29,9 +34,12 @@ class Client(discord.Client):
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=GUILD_SECONDS,
+            connector=connector(),
         )
         self._inlet = inlet
         self._in_order = asyncio.Lock()
+        self._session_ready = asyncio.Event()
+        """The library's `wait_until_ready` waits in the first session only, though each one empties its cache."""
         self._caught_up: set[int] = set()
         self._direct: dict[int, int] = {}
         """Each user's direct channel. The library keeps only 128, and opening one is tightly rate-limited."""
@@ -53,11 +61,14 @@ class Client(discord.Client):
 
     async def on_connect(self) -> None:
         """Discord keeps no backlog for a new session, so read what was missed before anything newer."""
+        self._session_ready.clear()
         async with self._in_order:
-            await self.wait_until_ready()
-            self._caught_up.clear()
+            await self._session_ready.wait()
             await self.on_resumed()
             await asyncio.gather(*(self._catch_up(*seen) for seen in await self._inlet.last_seen(PLATFORM)))
+
+    async def on_ready(self) -> None:
+        self._session_ready.set()
 
     async def on_resumed(self) -> None:
         self._inlet.online(PLATFORM, str(self.user))
@@ -107,12 +118,31 @@ class Client(discord.Client):
             await self._inlet.receive(PLATFORM, incoming)
 
     async def _catch_up(self, place: Place, last: int) -> None:
-        with contextlib.suppress(discord.HTTPException):
-            channel = await self.reach(place) if place.kind == "direct" else self.get_channel(int(place.address))
-            if isinstance(channel, discord.abc.Messageable):
-                async for message in channel.history(limit=MOST_MISSED, after=discord.Object(last)):
-                    self._caught_up.add(message.id)
-                    await self._hear(message)
+        """The chat's next message closes the gap for good, so a passing fault is waited out."""
+        for attempt in range(HISTORY_ATTEMPTS):
+            await asyncio.sleep(RETRY_SECONDS * attempt)
+            try:
+                missed = await self._missed(place, last)
+                break
+            except FAULTS as error:
+                if isinstance(error, discord.NotFound):  # The channel was deleted.
+                    return
+                if isinstance(error, discord.Forbidden) or attempt == HISTORY_ATTEMPTS - 1:
+                    log.warning("What was missed in discord:%s could not be read (%s).", place.address, error)
+                    return
+        for message in reversed(missed):
+            self._caught_up.add(message.id)
+            await self._hear(message)
+
+    async def _missed(self, place: Place, last: int) -> list[discord.Message]:
+        """Newest first. The cache lacks archived threads, and the channels of a server that is announced late."""
+        number = int(place.address)
+        channel = await self.reach(place) if place.kind == "direct" else self.get_channel(number)
+        found = channel or await self.fetch_channel(number)
+        if not isinstance(found, discord.abc.Messageable):
+            return []
+        history = found.history(limit=MOST_MISSED, after=discord.Object(last), oldest_first=False)
+        return [message async for message in history]
 
 
 @app_commands.describe(text="A chat's name or #number, or the command's own text")

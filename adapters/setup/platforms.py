@@ -47,11 +47,14 @@ async def try_discord(token: str, settings: Settings) -> Bot:
     import aiohttp
     import discord
 
+    from adapters.discord.tls import connector
+
     renew = f"press Reset Token under Bot at https://discord.com/developers/applications, {_AGAIN}"
     if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]+", token, re.ASCII):
         return _failed("Discord", f"This is no bot token, which has three parts between dots: {renew}.")
+    client = discord.Client(intents=discord.Intents.none(), connector=connector())
     try:
-        async with asyncio.timeout(DEADLINE_SECONDS), discord.Client(intents=discord.Intents.none()) as client:
+        async with asyncio.timeout(DEADLINE_SECONDS), client:
             await client.login(token)
             application, name = client.application, client.user
     except discord.LoginFailure:

@@ -1,5 +1,6 @@
 """Discord's REST API, gateway and CDN on loopback. Call `point_client_at(fake.url)` before any client starts."""
 
+import asyncio
 import json
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -23,6 +24,11 @@ def point_client_at(url, assign=setattr):
     assign(discord.http.Route, "BASE", f"{url}/api/v10")
     assign(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", yarl.URL(f"ws{url.removeprefix('http')}/gateway"))
     assign(discord.Asset, "BASE", f"{url}/cdn")
+    assign(discord.Client, "before_identify_hook", _identify_at_once)
+
+
+async def _identify_at_once(*_, **__):
+    """The client waits five seconds before each new session."""
 
 
 def _user(user):
@@ -47,6 +53,16 @@ class FakeDiscord(FakePlatform):
         self.responses = []
         """What the bot answered to interactions."""
         self.resumes = 0
+        self.sessions = 0
+        """How many have begun and had the server announced."""
+        self.guild_delay = 0
+        """The seconds between READY and GUILD_CREATE."""
+        self.archived = set()
+        """The ids of threads that GUILD_CREATE leaves out."""
+        self.history_faults = {}
+        """By channel id, the HTTP statuses that the next requests for its history get."""
+        self._open = asyncio.Event()
+        self._open.set()
         self._users = {}
         self._messages = {}
         self._pressed = {}
@@ -100,6 +116,15 @@ class FakeDiscord(FakePlatform):
     def drop_connection(self):
         socket, self._socket = self._socket, None
         self._call(socket.send_json({"op": 7, "d": None}))
+
+    def end_session(self):
+        """Op 9: nothing is replayed. The next session begins after `open_gateway`."""
+        socket, self._socket = self._socket, None
+        self._open.clear()
+        self._call(socket.send_json({"op": 9, "d": False}))
+
+    def open_gateway(self):
+        self._loop.call_soon_threadsafe(self._open.set)
 
     def _interact(self, user, group, **fields):
         self._users[user.id] = user
@@ -162,6 +187,7 @@ class FakeDiscord(FakePlatform):
                 case {"op": 2} if not self.message_content:
                     await socket.close(code=4014)
                 case {"op": 2}:
+                    await self._open.wait()
                     self._socket, self._session = socket, []
                     await self._greet()
                 case {"op": 6, "d": {"seq": seen}}:
@@ -176,7 +202,8 @@ class FakeDiscord(FakePlatform):
         ready = {"user": _user(BOT), "guilds": [{"id": str(GUILD), "unavailable": True}], "session_id": "session"}
         ready |= {"resume_gateway_url": f"ws{self.url.removeprefix('http')}/gateway"}
         await self._dispatch("READY", ready | {"application": {"id": str(BOT.id), "flags": 0}})
-        channels = [self._channel(group_id) for group_id in self.groups]
+        await asyncio.sleep(self.guild_delay)
+        channels = [self._channel(group_id) for group_id in self.groups if group_id not in self.archived]
         await self._dispatch("GUILD_CREATE", {
             "id": str(GUILD), "name": "Friends", "unavailable": False, "owner_id": "1", "member_count": 1,
             "roles": [{"id": str(GUILD), "name": "@everyone", "permissions": "0"}],
@@ -184,6 +211,7 @@ class FakeDiscord(FakePlatform):
             "channels": [channel for channel in channels if channel["type"] == 0],
             "threads": [channel for channel in channels if channel["type"] != 0],
         })  # fmt: skip
+        self.sessions += 1
 
     async def _rest(self, request):
         path = request.match_info["path"].split("/")
@@ -207,9 +235,7 @@ class FakeDiscord(FakePlatform):
             case "GET", "channels", channel_id:
                 return _json(self._channel(int(channel_id)))
             case "GET", "channels", channel_id, "messages":
-                after = int(request.query["after"])
-                found = [m for key, m in self._messages.items() if m["channel_id"] == channel_id and key > after]
-                return _json(found[: int(request.query["limit"])][::-1])
+                return self._history(channel_id, request.query)
             case "POST", "channels", channel_id, "typing":
                 self.typing.append(int(channel_id) % DM)
                 return web.Response(status=204)
@@ -224,6 +250,20 @@ class FakeDiscord(FakePlatform):
                     self._pressed[number].payload["spent"] = True
                 return _json(self._message(BOT, DM + 1, body.get("content") or ""))
         return _json({"message": "404: Not Found", "code": 0}, 404)
+
+    def _history(self, channel_id, query):
+        """A page is newest first: those right after `after`, or else the last ones before `before`."""
+        if faults := self.history_faults.get(int(channel_id)):
+            return _json({"message": "No history", "code": 0}, faults.pop(0))
+        after, before, limit = int(query.get("after", 0)), int(query.get("before", 2**64)), int(query.get("limit", 50))
+        if limit > 100:
+            return _json({"message": "Invalid Form Body", "code": 50035}, 400)
+        found = [
+            {field: value for field, value in message.items() if field != "guild_id"}
+            for number, message in sorted(self._messages.items())
+            if message["channel_id"] == channel_id and after < number < before
+        ]
+        return _json((found[:limit] if "after" in query else found[-limit:])[::-1])
 
     def _send(self, request, channel_id, body):
         fault = self._next_fault(channel_id % DM)

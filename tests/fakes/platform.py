@@ -47,6 +47,8 @@ class FakePlatform:
         self.faults = {}
         """By recipient, what befalls the next sends: "flood", "refuse", "lose" (delivered, but never confirmed),
         and on Telegram "hang" (delivered, and the request is left open)."""
+        self.tls = None
+        """A server's `SSLContext`, if it is set before the `with`."""
         self._ids = itertools.count(1000)
 
     def to(self, recipient):
@@ -80,5 +82,5 @@ class FakePlatform:
         application.add_routes(self._routes())
         self._runner = web.AppRunner(application, shutdown_timeout=0.01, handler_cancellation=True, access_log=None)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=512).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=512, ssl_context=self.tls).start()
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}"

@@ -4,6 +4,7 @@ import asyncio
 import time
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
@@ -14,7 +15,8 @@ from memory import Audience
 from persona import Persona, PersonaError
 from persona.models import open_model
 from persona.models.hosted import PROVIDERS, HostedModel, open_hosted
-from persona.models.hosted.providers import Provider, is_relayed
+from persona.models.hosted.providers import Provider
+from persona.models.hosted.relay import Relay
 from persona.models.local import LocalModel
 from persona.models.protocols import Message, Model, Request
 from persona.resources import lines
@@ -30,6 +32,7 @@ CHOICES = {
     "compatible": "llama.cpp, LM Studio, vLLM, OpenRouter and the like",
 }
 LONGEST_MENU = 25
+RELAY_REMARKS = {Relay.NO: "", Relay.UNKNOWN: "may run in Ollama's cloud", Relay.YES: "runs in Ollama's cloud"}
 
 
 def check(settings: Settings, talk: Talk) -> Finding:
@@ -79,7 +82,17 @@ def _answers(model: Model, talk: Talk) -> Finding:
 
 def _recipient(model: Model) -> str:
     assert isinstance(model, HostedModel)
-    return "Ollama's cloud" if is_relayed(model.endpoint.model) else model.endpoint.host
+    host = model.endpoint.host
+    return {Relay.NO: host, Relay.UNKNOWN: f"{host}, and perhaps Ollama's cloud,", Relay.YES: "Ollama's cloud"}[
+        model.relay
+    ]
+
+
+def _agrees(model: HostedModel, talk: Talk) -> bool:
+    gemini = PROVIDERS["gemini"]
+    google = model.endpoint.provider is gemini or model.endpoint.host == urlsplit(gemini.address).hostname
+    talk.explain("hosted", recipient=_recipient(model), unsure=model.relay is Relay.UNKNOWN, google=google)
+    return talk.confirm("Is that all right?", False)
 
 
 def _try_one(persona: Persona, talk: Talk) -> dict[str, Any]:
@@ -100,10 +113,13 @@ def _try_one(persona: Persona, talk: Talk) -> dict[str, Any]:
         changes["model"] = f"{provider}:{name}"
 
     model = open_model(settings.model_copy(update=changes), persona.notify)
-    if model.paid:
-        talk.explain("hosted", recipient=_recipient(model))
-        if not talk.confirm("Is that all right?", False):
+    if isinstance(model, HostedModel) and model.paid:
+        relayed = model.relay is not Relay.NO
+        if not _agrees(model, talk):
             return {}
+        if relayed:
+            changes["allow_relay"] = model.name
+            model = open_model(settings.model_copy(update=changes))
     talk.show(_answers(model, talk))
     _preview(persona, model, talk)
     return changes if talk.confirm("Keep this model?", True) else {}
@@ -142,13 +158,17 @@ def _ask_name(provider: Provider, current: str, settings: Settings, talk: Talk) 
         if not talk.confirm("Its models could not be listed. Try one by name anyway?", False):
             return ""
         listed = []
-    names = sorted((name for name in listed if "embed" not in name), key=lambda name: (is_relayed(name), name))
+    names = sorted(name for name in listed if "embed" not in name)
     if not names and provider.name == "ollama":
         raise PersonaError(f"Ollama has no chat model yet: run `ollama pull {provider.suggestion}` in another window.")
     default = next((name for name in (current, provider.suggestion) if name in names), "")
     if names and (provider.name == "ollama" or len(names) <= LONGEST_MENU):
-        menu = {name: "runs in Ollama's cloud" * is_relayed(name) for name in names}
-        return talk.choose("Which model?", menu, default or names[0])
+        with talk.working("Asking where each one runs"):
+            remarks = {name: RELAY_REMARKS[open_hosted(provider.name, name, settings).relay] for name in names}
+        menu = dict(sorted(remarks.items(), key=lambda entry: bool(entry[1])))
+        if default != current and remarks.get(default):
+            default = ""  # The suggested name may have been given to a cloud model.
+        return talk.choose("Which model?", menu, default or next(iter(menu)))
     return talk.ask("The model's name", default or current or provider.suggestion)
 
 

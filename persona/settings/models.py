@@ -13,6 +13,8 @@ class ModelSettings(BaseModel):
     ollama_url: str = "http://127.0.0.1:11434/v1"
     compatible_url: str | None = None
     """Unlike `base_url`, these two stay with their provider when another model is chosen."""
+    allow_relay: str | None = None
+    """The model, as `PROVIDER:NAME`, that Ollama may pass on to its cloud although its name does not say so."""
     model_deadline: PositiveFloat = 60
     """Seconds for one answer from a server, retries included. The embedded model has no deadline."""
     context_tokens: PositiveInt | None = None

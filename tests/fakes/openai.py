@@ -1,4 +1,7 @@
-"""A loopback server for the `openai` SDK: Responses, Chat Completions and the list of models."""
+"""A loopback server for the `openai` SDK: Responses, Chat Completions and the list of models.
+
+It also answers Ollama's `/api/show`.
+"""
 
 from tests.fakes.model_server import ModelServer, Raw, Says
 
@@ -7,6 +10,26 @@ __all__ = ["FakeOpenAI", "Raw", "Says"]
 
 class FakeOpenAI(ModelServer):
     prefix = "/v1"
+
+    def __init__(self, *answers, **options):
+        super().__init__(*answers, **options)
+        self.relayed = set()
+        """The models that it passes on to Ollama's cloud."""
+        self.show = None
+        """A `Raw` to answer `/api/show` with, in place of Ollama's answer."""
+        self.asked_about = []
+        """The models named to `/api/show`. Those requests are not among `requests`."""
+
+    def respond(self, seen):
+        if seen.path != "/api/show":
+            return super().respond(seen)
+        self.asked_about.append(name := seen.body["model"])
+        if self.show:
+            return self.show
+        if self.models is not None and name not in self.models:
+            return Raw(404, {"error": f"model '{name}' not found"})
+        remote = {"remote_host": "https://ollama.com:443", "remote_model": "big"} if name in self.relayed else {}
+        return Raw(200, {"details": {"family": "llama"}, "capabilities": ["completion"], **remote})
 
     def env(self, provider="compatible"):
         """The variables that point a `persona` process at this server."""
@@ -18,6 +41,14 @@ class FakeOpenAI(ModelServer):
     @staticmethod
     def error(status, message, **fields):
         return Raw(status, {"error": {"message": message, "type": "invalid_request_error", **fields}})
+
+    @staticmethod
+    def gemini_quota(period):
+        """Gemini's 429 for a "Day" or a "Minute". Only the quota's id tells them apart."""
+        violation = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier", "quotaValue": "20"}
+        details = [{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [violation]}]
+        error = {"code": 429, "message": "You exceeded your current quota.", "status": "RESOURCE_EXHAUSTED"}
+        return Raw(429, [{"error": error | {"details": details}}])
 
     def listing(self, names):
         # Ollama's list is null when it is empty.

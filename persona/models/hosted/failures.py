@@ -8,7 +8,8 @@ from persona.models.hosted.providers import Endpoint
 
 _BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(invalid|valid|incorrect) api.key")
 _NO_CREDIT = re.compile(r"insufficient_quota|insufficient credit|calls / month")
-_NO_MODEL = re.compile(
+_DAY_SPENT = re.compile(r"per.?day")  # Gemini says it only in the quota's id.
+NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown) model|not a valid model|model.{0,120}(not found|not exist|was removed)"
 )
 _NO_SIGHT = re.compile(r"image.{0,40}(not|only) supported|not support.{0,20}(image|vision|multimodal)")
@@ -21,9 +22,14 @@ def refusal(endpoint: Endpoint, refused: Refused) -> str:
         return _key_refused(endpoint)
     if status == 402 or _NO_CREDIT.search(said):
         return f"{who} says that the account has no credit left: add some, or choose another model."
+    if status == 429 and _DAY_SPENT.search(said):
+        return (
+            f"{who} says that today's quota for {endpoint.model} is used up: "
+            "wait for it to reset, move to a paid plan, or choose another model."
+        )
     if status == 429:
         return f"{who} is limiting requests: wait a minute and try again, or raise the account's limits."
-    if _NO_MODEL.search(said):
+    if NO_MODEL.search(said):
         remedy = f"run `ollama pull {endpoint.model}`" if endpoint.provider.name == "ollama" else "correct the name"
         return f"{who} has no model {endpoint.model!r}: {remedy}, or pick one with `persona setup`."
     if _TOO_LONG.search(said):
@@ -42,6 +48,19 @@ def refusal(endpoint: Endpoint, refused: Refused) -> str:
     if 400 <= status < 500:
         return f"{who} refused the request ({cause}): change what it names, or choose another model."
     return f"{who} failed ({cause}): try again later, or choose another model."
+
+
+def outlasts_retries(rate_limit: str) -> bool:
+    """Whether the body of a 429 names a limit that a short wait does not lift."""
+    return any(pattern.search(rate_limit.lower()) for pattern in (_NO_CREDIT, _DAY_SPENT))
+
+
+def relayed(endpoint: Endpoint, *, certain: bool) -> str:
+    says = "says that {} runs" if certain else "does not say whether {} runs"
+    return (
+        f"{endpoint.title} {says.format(endpoint.model)} in Ollama's cloud, so nothing was sent: to let your chats "
+        f'go there, set allow_relay = "{endpoint.name}", or choose a model with `persona setup`.'
+    )
 
 
 def unreachable(endpoint: Endpoint) -> str:

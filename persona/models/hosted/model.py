@@ -4,14 +4,16 @@ import asyncio
 import importlib
 import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import cast
 
 from persona.errors import ModelError
-from persona.models.hosted import failures
+from persona.models.hosted import failures, relay
 from persona.models.hosted.api import MALFORMED, Answer, Api, Call, Refused, Unreachable
-from persona.models.hosted.providers import Endpoint, is_relayed
+from persona.models.hosted.providers import Endpoint
+from persona.models.hosted.relay import Relay
 from persona.models.hosted.text import estimate_tokens, in_turns, within_limits, without_thinking
 from persona.models.protocols import Completion, Message, Request, ToolRound, ToolSpec, ToolStep
 from persona.settings.models import ModelSettings
@@ -39,14 +41,26 @@ class HostedModel:
 
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         self.endpoint = endpoint
-        self.name = f"{endpoint.provider.name}:{endpoint.model}"
-        self.paid = not endpoint.local or is_relayed(endpoint.model)
+        self.name = endpoint.name
         # A server on this machine is not the company's service, and rarely has its context.
         self.context = settings.context_tokens or (4096 if endpoint.local else endpoint.provider.context)
         self._settings = settings
         self._api: Api | None = None
         self._refuses: set[str] = set()
         self._thinks = False
+        self._relay = Relay.UNKNOWN
+
+    @cached_property
+    def paid(self) -> bool:
+        """True also while the server has not said that the model runs on this machine."""
+        return not self.endpoint.local or self.relay is not Relay.NO
+
+    @property
+    def relay(self) -> Relay:
+        """Blocks to ask the server, until that has given a clear answer."""
+        with suppress(Refused, Unreachable):
+            self._learn_relay()
+        return self._relay
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)
@@ -89,9 +103,23 @@ class HostedModel:
         except MALFORMED:
             raise ModelError(failures.malformed(self.endpoint)) from None
 
+    def _learn_relay(self) -> None:
+        if self._relay is Relay.UNKNOWN:
+            self._relay = relay.ask(self.endpoint)
+            vars(self).pop("paid", None)  # It may have been read while the server was down.
+
+    async def _require_consent(self) -> None:
+        """Choosing a name that says "cloud" is consent. Under any other name, a relay needs the setting."""
+        if self._relay is Relay.NO or self._settings.allow_relay == self.name or relay.named_as_relayed(self.endpoint):
+            return
+        await asyncio.to_thread(self._learn_relay)
+        if self._relay in (Relay.YES, Relay.UNKNOWN):
+            raise ModelError(failures.relayed(self.endpoint, certain=self._relay is Relay.YES))
+
     async def _answer(self, call: Call) -> Answer:
         """Ask, and again with room to think if thinking used up the limit."""
         async with self._exchange() as api:
+            await self._require_consent()
             had_room = self._thinks
             answer = await self._ask(api, call)
             if answer.cut_off and answer.thought and not had_room:

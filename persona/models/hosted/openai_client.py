@@ -7,6 +7,7 @@ import httpx2
 import openai
 
 from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, Refused, Unreachable
+from persona.models.hosted.failures import outlasts_retries
 from persona.models.hosted.providers import Endpoint
 
 _TLS = httpx2.create_ssl_context()
@@ -25,7 +26,11 @@ async def send(endpoint: Endpoint, path: str, body: Mapping[str, Any] | None = N
 
     # A client per request belongs to no one event loop and leaves nothing to close. A proxy or a redirect could take
     # a prompt off this machine.
-    http = httpx2.AsyncClient(verify=_TLS, trust_env=not endpoint.local, event_hooks={"request": [keep_own_headers]})
+    http = httpx2.AsyncClient(
+        verify=_TLS,
+        trust_env=not endpoint.local,
+        event_hooks={"request": [keep_own_headers], "response": [_stop_futile_retries]},
+    )
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
     try:
         async with openai.AsyncOpenAI(
@@ -43,6 +48,12 @@ async def send(endpoint: Endpoint, path: str, body: Mapping[str, Any] | None = N
     if answer.get("error"):
         raise Refused(response.status_code, answer["error"])
     return answer
+
+
+async def _stop_futile_retries(response: httpx2.Response) -> None:
+    """The SDK retries every 429, unless this header tells it not to."""
+    if response.status_code == 429 and outlasts_retries((await response.aread()).decode(errors="replace")):
+        response.headers["x-should-retry"] = "false"
 
 
 async def model_names(endpoint: Endpoint) -> list[str]:

@@ -79,6 +79,10 @@ class Endpoint:
     key: str = field(repr=False)
 
     @property
+    def name(self) -> str:
+        return f"{self.provider.name}:{self.model}"
+
+    @property
     def host(self) -> str:
         """The part of the address that is safe to show."""
         return _host(self.address)
@@ -98,11 +102,6 @@ class Endpoint:
         if self.address == self.provider.address:
             return self.provider.title
         return f"{'The server' if self.provider.address else self.provider.title} at {self.host}"
-
-
-def is_relayed(model: str) -> bool:
-    """Ollama's server passes these models' prompts on to its makers' service."""
-    return model.endswith((":cloud", "-cloud"))
 
 
 def locate(provider_name: str, model: str, settings: ModelSettings) -> Endpoint:

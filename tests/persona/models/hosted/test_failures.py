@@ -91,6 +91,21 @@ async def test_the_sdk_retries_twice_and_no_more(serve, provider):
     assert len(server.requests) == 6
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected", "requests"),
+    [
+        (FakeOpenAI.gemini_quota("Day"), "today's quota", 1),
+        (FakeOpenAI.gemini_quota("Minute"), "wait a minute", 3),
+        (error(429, "Rate limit reached on tokens per day (TPD)."), "today's quota", 1),
+        (error(429, "You exceeded your quota.", code="insufficient_quota"), "no credit", 1),
+    ],
+)
+async def test_a_limit_that_will_not_pass_soon_is_not_tried_again(serve, answer, expected, requests):
+    model, server = serve("gemini", answer, key=KEY)
+    assert expected in await failure(model)
+    assert len(server.requests) == requests
+
+
 @pytest.mark.parametrize("answer", [Says("late", delay=600), Raw(429, {}, {"Retry-After": "25"})])
 async def test_the_deadline_covers_a_slow_answer_and_the_wait_for_a_retry(serve, provider, answer):
     model, _ = serve(provider, answer, model_deadline=0.2)

@@ -49,20 +49,25 @@ def test_a_saved_address_stays_with_its_provider():
 
 
 @pytest.mark.parametrize(
-    ("address", "name", "paid"),
+    ("address", "local"),
     [
-        (None, "llama3.2", False),
-        ("http://localhost:8080", "test", False),
-        ("http://[::1]:8080/v1", "test", False),
-        (None, "gpt-oss:120b-cloud", True),
-        ("http://192.0.2.7:11434", "test", True),
-        ("https://localhost.example/v1", "test", True),
+        (None, True),
+        ("http://localhost:8080", True),
+        ("http://[::1]:8080/v1", True),
+        ("http://192.0.2.7:11434", False),
+        ("https://localhost.example/v1", False),
     ],
 )
-def test_only_a_model_on_this_machine_is_unpaid(address, name, paid):
-    model = open_hosted("ollama", name, Settings(base_url=address))
-    assert (model.paid, model.name) == (paid, f"ollama:{name}")
+def test_which_addresses_are_on_this_machine(address, local):
+    model = open_hosted("ollama", "test", Settings(base_url=address))
+    assert (model.endpoint.local, model.name) == (local, "ollama:test")
     assert model.endpoint.address.endswith("/v1")
+
+
+def test_only_a_model_on_this_machine_is_unpaid(serve, monkeypatch):
+    assert not serve("ollama")[0].paid
+    monkeypatch.setattr("persona.models.hosted.providers.Endpoint.local", False)
+    assert serve("ollama")[0].paid
 
 
 async def test_a_proxy_never_sees_a_prompt_for_this_machine(serve, provider, monkeypatch):

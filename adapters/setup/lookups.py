@@ -7,8 +7,10 @@ from pydantic import SecretStr
 from adapters.setup.saving import save
 from adapters.setup.talk import Finding, Talk
 from persona import Persona
+from persona.preprocess.notes import Unreadable
 from persona.settings import Settings
-from persona.tools.search import engine_for
+from persona.settings.senses import SEARCH_ENGINES
+from persona.tools.search import engine_for, keyless_names
 
 TOPIC = "Look-ups"
 QUERY = "weather"
@@ -17,7 +19,7 @@ QUERY = "weather"
 def check(settings: Settings, talk: Talk) -> Finding:
     if not settings.web_lookups:
         return Finding("off", TOPIC, "Nothing is searched for on the web.")
-    engine = "Tavily" if settings.tavily_api_key else "DuckDuckGo"
+    engine = "Tavily" if settings.tavily_api_key else " or ".join(_keyless(settings))
 
     async def search() -> bool:
         return bool(await engine_for(settings)(QUERY))
@@ -27,19 +29,23 @@ def check(settings: Settings, talk: Talk) -> Finding:
             if asyncio.run(search()):
                 return Finding("ok", TOPIC, f"A search with {engine} works.")
         cause = "no results"
-    except Exception as error:  # Neither library's errors have a common base, and their text may hold the key.
-        cause = type(error).__name__
+    except Unreadable as error:
+        cause = str(error)
     remedy = "and TAVILY_API_KEY" if settings.tavily_api_key else "or give `persona setup` a Tavily key"
     return Finding("problem", TOPIC, f"A search with {engine} failed ({cause}): check your connection, {remedy}.")
+
+
+def _keyless(settings: Settings) -> list[str]:
+    return [SEARCH_ENGINES[name] for name in keyless_names(settings)]
 
 
 def set_up(persona: Persona, talk: Talk) -> None:
     talk.heading("Web look-ups")
     if talk.can_ask:
-        talk.explain("lookups")
+        talk.explain("lookups", engines=_keyless(persona.settings))
         save(persona, talk, web_lookups=talk.confirm("Allow web look-ups?", persona.settings.web_lookups))
     if talk.can_ask and persona.settings.web_lookups:
-        otherwise = "to keep yours" if persona.settings.tavily_api_key else "for DuckDuckGo"
+        otherwise = "to keep yours" if persona.settings.tavily_api_key else "to do without"
         while key := talk.secret(f"Paste a key from https://tavily.com, or Enter {otherwise}"):
             found = check(persona.settings.model_copy(update={"tavily_api_key": SecretStr(key)}), talk)
             talk.show(found)

@@ -13,7 +13,9 @@ import httpx
 
 from persona.preprocess.notes import Unreadable
 
-USER_AGENT = "Mozilla/5.0 (compatible; persona-chatbot/0.1; reads single pages for one person's chats)"
+PRODUCT = "persona-chatbot/0.1"
+USER_AGENT = f"Mozilla/5.0 (compatible; {PRODUCT}; reads single pages for one person's chats)"
+USUAL_WAIT_SECONDS = 60
 MAX_REDIRECTS = 5
 REDIRECTS = (301, 302, 303, 307, 308)
 CONNECT_SECONDS = 4
@@ -21,6 +23,14 @@ GLOBAL_UNICAST = ip_network("2000::/3")
 NAT64 = ip_network("64:ff9b::/96")
 # Older Pythons call parts of these global. 168.63.129.16 is a cloud's own host agent at a public-looking address.
 NOT_PUBLIC = [ip_network(block) for block in ("192.0.0.0/24", "168.63.129.16/32", "2002::/16", "2001::/23")]
+
+
+class Throttled(Unreadable):
+    """The server wants no more requests for `seconds`."""
+
+    def __init__(self, retry_after: str) -> None:
+        super().__init__("the server answered 429")
+        self.seconds = float(retry_after) if retry_after.isdecimal() else USUAL_WAIT_SECONDS
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
@@ -59,6 +69,7 @@ class Fetcher:
     connect: Callable[[], httpx.AsyncBaseTransport] = connect
     seconds: float = 15
     max_bytes: int = 20_000_000
+    user_agent: str = USER_AGENT
 
     async def get(self, address: str) -> Fetched:
         """Raises `Unreadable` for every refusal and failure."""
@@ -85,7 +96,12 @@ class Fetcher:
         addresses = [ip_address(address) for address in await self.resolve(host)]
         if not addresses or not all(map(is_public, addresses)):
             raise Unreadable("it leads to an address that is not public")
-        headers = {"Host": url.netloc.decode(), "User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+        headers = {
+            "Host": url.netloc.decode(),
+            "User-Agent": self.user_agent,
+            "Accept": "*/*",
+            "Accept-Encoding": "gzip",
+        }
         extensions = {"sni_hostname": host, "timeout": {"connect": CONNECT_SECONDS}}
         # It connects to the address that was checked, so the name cannot be pointed elsewhere in between.
         *first, last = [
@@ -100,6 +116,8 @@ class Fetcher:
         return await transport.handle_async_request(last)
 
     async def _read(self, response: httpx.Response) -> Fetched:
+        if response.status_code == 429:
+            raise Throttled(response.headers.get("retry-after", ""))
         if not response.is_success:
             raise Unreadable(f"the server answered {response.status_code}")
         encoding = response.headers.get("content-encoding", "").lower()

@@ -6,6 +6,10 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveIn
 
 from persona.models.pinned import CAPTIONER, HAS_TORCH, TRANSCRIBER
 
+SEARCH_ENGINES = {"duckduckgo": "DuckDuckGo", "startpage": "Startpage", "yahoo": "Yahoo"}
+"""Those that need no key, by their names in ddgs."""
+_ENGINE = f"({'|'.join(SEARCH_ENGINES)})"
+
 
 class SenseSettings(BaseModel):
     captioner: str = CAPTIONER if HAS_TORCH else "none"
@@ -15,6 +19,10 @@ class SenseSettings(BaseModel):
     links_per_message: NonNegativeInt = 3
     web_lookups: bool = False
     wikipedia_languages: Annotated[str, Field(pattern=r"^[a-z, -]*$")] = ""
+    wikipedia_contact: Annotated[str, Field(pattern=r"^(https?://[!-~]+|[!-~]+@[!-~]+)?$")] = ""
+    """The owner's e-mail address or web page, for which Wikimedia allows more requests."""
+    search_engines: Annotated[str, Field(pattern=rf"^{_ENGINE}([, ]+{_ENGINE})*$")] = ", ".join(SEARCH_ENGINES)
+    """Asked in this order until one has results."""
     lookup_steps: PositiveInt = 4
     lookup_seconds: PositiveFloat = 30
     tavily_api_key: SecretStr | None = Field(None, validation_alias="TAVILY_API_KEY")

@@ -1,6 +1,7 @@
 """The `search` tool: a web search, with the top pages read and summarised."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,11 +11,16 @@ from persona.preprocess.fetching import Fetcher
 from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, digest, read_page, sentences
 from persona.settings import Settings
+from persona.settings.senses import SEARCH_ENGINES
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
+
+log = logging.getLogger(__name__)
 
 RESULTS = 5
 PAGES_READ = 3
 SEARCH_SECONDS = 10
+SCRAPE_SECONDS = 5
+"""For each keyless engine, so that a look-up has time for all of them."""
 READING_SHARE = 0.5
 """Of the time left. The rest is for the steps that follow."""
 
@@ -27,33 +33,64 @@ class Found:
 
 
 Engine = Callable[[str], Awaitable[Sequence[Found]]]
+"""Raises `Unreadable` with the cause."""
 
 
-async def duckduckgo(query: str) -> list[Found]:
-    def search() -> list[Found]:
-        from ddgs import DDGS
+def keyless(names: Sequence[str]) -> Engine:
+    """Asks one engine after another, so that a query reaches no more of them than it must."""
 
-        # Left to itself, ddgs sends the query to several other engines too.
-        results = DDGS(timeout=SEARCH_SECONDS).text(query, max_results=RESULTS, backend="duckduckgo")
-        return [Found(result["title"], result["href"], result["body"]) for result in results]
+    async def search(query: str) -> list[Found]:
+        faults = []
+        for name in names:
+            try:
+                if results := await asyncio.to_thread(_scrape, name, query):
+                    return results
+            except Unreadable as fault:
+                faults.append(f"{SEARCH_ENGINES[name]} {fault}")
+        if faults:
+            log.warning("A web search failed (%s). With TAVILY_API_KEY set, Tavily is used.", "; ".join(faults))
+            raise Unreadable("; ".join(faults))
+        return []
 
-    return await asyncio.to_thread(search)
+    return search
+
+
+def _scrape(name: str, query: str) -> list[Found]:
+    """Not through `DDGS.text`, which reports a bot check as no results, and swaps an unknown engine for all others."""
+    from ddgs.engines import ENGINES
+
+    if name not in ENGINES["text"]:
+        raise Unreadable("is not offered by this version of ddgs")
+    try:
+        results = ENGINES["text"][name](timeout=SCRAPE_SECONDS).search(query)
+    except Exception as error:  # Its own, or its parser's. Their text may hold the query.
+        raise Unreadable(f"failed with {type(error).__name__}") from error
+    if results is None:
+        raise Unreadable("refused, probably as a check for bots")
+    return [Found(result.title, result.href, result.body) for result in results if result.href][:RESULTS]
 
 
 def tavily(key: str, base_url: str | None = None) -> Engine:
     async def search(query: str) -> list[Found]:
         from tavily import AsyncTavilyClient
 
-        async with AsyncTavilyClient(key, api_base_url=base_url) as client:
-            answer = await client.search(query, max_results=RESULTS, timeout=SEARCH_SECONDS)
-        return [Found(result["title"], result["url"], result["content"]) for result in answer["results"]]
+        try:
+            async with AsyncTavilyClient(key, api_base_url=base_url) as client:
+                answer = await client.search(query, max_results=RESULTS, timeout=SEARCH_SECONDS)
+            return [Found(result["title"], result["url"], result["content"]) for result in answer["results"]]
+        except Exception as error:  # Its errors have no common base, and their text may hold the key.
+            raise Unreadable(type(error).__name__) from error
 
     return search
 
 
+def keyless_names(settings: Settings) -> list[str]:
+    return settings.search_engines.replace(",", " ").split()
+
+
 def engine_for(settings: Settings) -> Engine:
     key = settings.tavily_api_key
-    return tavily(key.get_secret_value(), settings.tavily_api_url) if key else duckduckgo
+    return tavily(key.get_secret_value(), settings.tavily_api_url) if key else keyless(keyless_names(settings))
 
 
 class Search:
@@ -69,8 +106,8 @@ class Search:
     async def run(self, argument: str, errand: Errand) -> Result:
         try:
             results = (await self._engine(argument[:400]))[:PAGES_READ]
-        except Exception as error:  # Neither library's errors have a common base, and their text may hold the key.
-            raise Unreadable(f"the search gave nothing ({type(error).__name__})") from error
+        except Unreadable as error:
+            raise Unreadable(f"the search gave nothing ({error})") from error
         if not results:
             return Result("The search found nothing.")
         summaries = await asyncio.gather(*(self._summary(found, argument, errand) for found in results))

@@ -5,12 +5,14 @@ import json
 import re
 from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from time import monotonic
 from urllib.parse import urlencode
 
 from memory import Audience, Memory
 from persona.language import language_of
-from persona.preprocess.fetching import Fetcher
+from persona.preprocess.fetching import PRODUCT, Fetcher, Throttled
 from persona.preprocess.notes import Unreadable, line
 from persona.preprocess.pages import closest, sentences
 from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
@@ -23,6 +25,37 @@ SUMMARY_CHARACTERS = 1500
 MESSAGES_READ = 2000
 MESSAGES_A_GUESS = 25
 LEAST_SHARE = 0.15
+ANONYMOUS_RATE, IDENTIFIED_RATE = 10, 200
+"""The requests a minute that Wikimedia allows without and with the operator's contact."""
+AT_ONCE = 3
+
+
+class _Client:
+    """Keeps to Wikimedia's limits, which hold for all languages together."""
+
+    def __init__(self, fetcher: Fetcher, contact: str) -> None:
+        self._fetcher = replace(fetcher, user_agent=f"{PRODUCT} ({contact})") if contact else fetcher
+        self._remedy = "" if contact else "; the setting wikipedia_contact raises its limit"
+        self._rate = IDENTIFIED_RATE if contact else ANONYMOUS_RATE
+        self._asked: deque[float] = deque(maxlen=self._rate)
+        self._closed_until = 0.0
+        self._slots = asyncio.Semaphore(AT_ONCE)
+
+    async def get(self, address: str) -> bytes:
+        """Fails at once where it would have to wait, which leaves the look-up time for a search."""
+        async with self._slots:
+            if monotonic() >= self._closed_until:
+                self._count()
+                try:
+                    return (await self._fetcher.get(address)).data
+                except Throttled as throttled:
+                    self._closed_until = max(self._closed_until, monotonic() + throttled.seconds)
+        raise Unreadable(f"Wikipedia asks for a pause of {self._closed_until - monotonic():.0f} s{self._remedy}")
+
+    def _count(self) -> None:
+        self._asked.append(monotonic())
+        if len(self._asked) == self._rate:
+            self._closed_until = self._asked[0] + 60
 
 
 class Wikipedia:
@@ -30,9 +63,9 @@ class Wikipedia:
     description = "Gives the summary of a Wikipedia article: people, places, history, science."
     parameter = "topic"
 
-    def __init__(self, memory: Memory, fetcher: Fetcher, languages: str = "") -> None:
+    def __init__(self, memory: Memory, fetcher: Fetcher, languages: str = "", contact: str = "") -> None:
         self._memory = memory
-        self._fetcher = fetcher
+        self._client = _Client(fetcher, contact)
         if codes := languages.replace(",", " ").split():
             self.languages = codes
 
@@ -67,9 +100,9 @@ class Wikipedia:
 
     async def _first_hit(self, language: str, topic: str) -> tuple[str, str]:
         query = urlencode({**SEARCH, "gsrsearch": topic[:300]})
-        fetched = await self._fetcher.get(f"https://{language}.wikipedia.org/w/api.php?{query}")
+        answer = await self._client.get(f"https://{language}.wikipedia.org/w/api.php?{query}")
         try:
-            pages = json.loads(fetched.data).get("query", {}).get("pages", [])
+            pages = json.loads(answer).get("query", {}).get("pages", [])
             for page in sorted(pages, key=lambda page: page["index"]):
                 if page.get("extract") and "disambiguation" not in page.get("pageprops", {}):
                     return str(page["title"]), str(page["extract"])

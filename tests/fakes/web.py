@@ -6,6 +6,21 @@ from aiohttp import web
 from persona.preprocess.fetching import Fetcher
 
 PUBLIC = "93.184.215.14"
+SEARCH_PAGES = {
+    "duckduckgo": (
+        "html.duckduckgo.com/html/",
+        '<div class="result__body"><h2>{0.title}</h2><a href="{0.url}">{0.snippet}</a></div>',
+    ),
+    "startpage": (
+        "www.startpage.com/sp/search",
+        '<div class="result css-1"><a href="{0.url}"><h2>{0.title}</h2></a><p>{0.snippet}</p></div>',
+    ),
+    "yahoo": (
+        "search.yahoo.com/search",
+        '<div><div class="compTitle"><a href="{0.url}"><h3>{0.title}</h3></a></div><div>{0.snippet}</div></div>',
+    ),
+}
+"""Each engine's place, and a result as ddgs expects it there."""
 
 
 class FakeWeb:
@@ -38,6 +53,28 @@ class FakeWeb:
             return web.Response(body=body, headers={"Content-Type": mime, **headers})
 
         self.pages[place] = handler
+
+    def take_searches(self, assign):
+        """Points ddgs here. Each engine answers with a bot check, HTTP 202, until it is given `search_results`."""
+        from ddgs.http_client import HttpClient
+
+        async def bot_check(request):
+            return web.Response(status=202, text="Are you a bot?")
+
+        def request(client, method, address, **options):
+            url = httpx.URL(address.partition(";")[0])
+            return send(
+                client, method, f"http://127.0.0.1:{self.port}{url.path}", headers={"Host": url.host}, **options
+            )
+
+        send = HttpClient.request
+        assign(HttpClient, "request", request)
+        self.pages |= {place: bot_check for place, _ in SEARCH_PAGES.values()}
+        self.pages["www.startpage.com/"] = "<form id='search'><input name='sc' value='1'></form>"
+
+    def search_results(self, engine, *results):
+        place, result = SEARCH_PAGES[engine]
+        self.pages[place] = f"<html><body>{''.join(map(result.format, results))}</body></html>"
 
     def redirect(self, place, location):
         async def handler(request):

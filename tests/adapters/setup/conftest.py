@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from adapters.cli import app
 from persona import Persona
 from persona.models.protocols import Message, Request
+from persona.preprocess.notes import Unreadable
 from persona.style.diction import Tone
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.model_server import ModelServer, Raw
@@ -40,7 +41,7 @@ class Services:
         monkeypatch.setenv("PERSONA_TAVILY_API_URL", self.tavily.url)
         monkeypatch.setattr("adapters.setup.other_models.downloaded", lambda name, files: Path(name).is_dir())
         monkeypatch.setattr("adapters.setup.other_models.list_files", lambda name, files: {"weights": 90_000_000})
-        monkeypatch.setattr("persona.tools.search.duckduckgo", self._no_results)
+        monkeypatch.setattr("persona.tools.search._scrape", self._bot_check)
         monkeypatch.setattr("persona.style.diction.measure", self._tone)
 
     async def _tone(self, passages, messages, name, model, progress):
@@ -49,8 +50,8 @@ class Services:
         progress(1, 1)
         return Tone({"casual": 1.0}, ["cheerful"], messages)
 
-    async def _no_results(self, query):
-        return []
+    def _bot_check(self, engine, query):
+        raise Unreadable("refused")
 
 
 @pytest.fixture(autouse=True)

@@ -67,6 +67,7 @@ def test_every_fault_is_reported_at_once_with_its_remedy(run, services, configur
         "routes.toml",
         "style.toml",
         "ollama pull absent",
+        "DuckDuckGo refused",
         "Tavily key",
         "Message Content Intent",
     ):

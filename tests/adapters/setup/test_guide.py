@@ -12,6 +12,7 @@ from persona import Persona
 from persona.live.claim import is_code
 from persona.settings import load_settings
 from tests.fakes.cohere import FakeCohere
+from tests.fakes.model_server import Raw
 
 ENTER = ""
 NOTHING_ELSE = [ENTER] * 3
@@ -27,6 +28,7 @@ def test_from_nothing_to_two_bots(run, services, home):
     assert "1  big" in result.output and "nomic-embed" not in result.output
     assert all(reply in result.output.lower() for reply in ("pretty good", "mostly work", "pasta again"))
     assert "Whoever runs it" not in result.output
+    assert re.search("go to DuckDuckGo.*Startpage.*Yahoo", result.output)
     assert re.search(r"oauth2/authorize\?client_id=4242&scope=bot\+applications.commands&permissions=", result.output)
 
     settings = load_settings(home)
@@ -64,6 +66,29 @@ def test_no_history_reaches_a_remote_model_without_a_yes(run, services, history,
     run("setup", "ollama", ENTER, "y", "y", "n", *NOTHING_ELSE)
     assert "anchovies" in services.model.shown
     assert load_settings(home).model == "ollama:big:cloud"
+
+
+@pytest.mark.parametrize(("tells", "said"), [(True, "runs at Ollama's cloud"), (False, "does not say where")])
+def test_a_model_that_may_be_relayed_under_a_plain_name_needs_a_yes(run, services, history, home, tells, said):
+    services.model.models, services.model.relayed = ["mine"], {"mine"}
+    services.model.show = None if tells else Raw(404, "404 page not found")
+    declined = run("setup", "ollama", ENTER, ENTER, "n", "n", *NOTHING_ELSE)
+    assert said in declined.output and "including what your friends wrote" in declined.output
+    assert [seen.path for seen in services.model.requests] == ["/v1/models"]
+    assert "allow_relay" in run("doctor --model ollama:mine").output
+
+    run("setup", "ollama", ENTER, "y", "y", "n", *NOTHING_ELSE)
+    assert "anchovies" in services.model.shown
+    assert re.search("ok +Model.*Ollama's cloud.* sent your chats", run("doctor").output)
+
+
+def test_googles_terms_for_unpaid_use_are_told_before_the_yes(run, services, monkeypatch):
+    monkeypatch.setenv("PERSONA_BASE_URL", services.model.url)
+    monkeypatch.setenv("PERSONA_OLLAMA_URL", services.tavily.url)  # No key is sent to Ollama's address.
+    monkeypatch.setattr("persona.models.hosted.providers.Endpoint.local", False)
+    told = run("setup", "gemini", "key", "test", "n", "n", *NOTHING_ELSE).output
+    assert all(words in told for words in ("train", "people", "nothing personal", "20 requests a day"))
+    assert "Google's terms" not in run("setup", "openai", "key", "test", "n", "n", *NOTHING_ELSE).output
 
 
 def test_the_tone_is_measured_only_if_wanted_and_only_once(run, configure, history, home):
@@ -104,7 +129,7 @@ def test_a_new_server_is_not_sent_the_old_servers_key(run, services, configure, 
 
 
 def test_enter_never_picks_a_cloud_model_over_one_on_this_computer(run, services, home):
-    services.model.models = ["a:cloud", "test"]
+    services.model.models, services.model.relayed = ["a:cloud", "renamed", "test"], {"renamed"}
     assert "runs in Ollama's cloud" in run("setup", "ollama", ENTER, ENTER, *NOTHING_ELSE).output
     assert load_settings(home).model == "ollama:test"
 

@@ -158,18 +158,6 @@ async def test_search_reads_public_pages_and_takes_the_snippet_for_the_rest(ask)
     assert ask.queries == ["the weather in Leeds tomorrow"] and ask.web.dialled == [PUBLIC]
 
 
-async def test_duckduckgo_alone_is_asked_when_there_is_no_key(monkeypatch):
-    class FakeDDGS:
-        def __init__(self, timeout):
-            pass
-
-        def text(self, query, max_results, backend):
-            return [{"title": query, "href": "http://a.test", "body": backend}]
-
-    monkeypatch.setattr("ddgs.DDGS", FakeDDGS)
-    assert await search.engine_for(Settings())("q") == [Found("q", "http://a.test", "duckduckgo")]
-
-
 async def test_tavily_is_asked_when_its_key_is_set(ask, monkeypatch):
     async def answer(request):
         query = (await request.json())["query"]
@@ -177,7 +165,7 @@ async def test_tavily_is_asked_when_its_key_is_set(ask, monkeypatch):
 
     ask.web.pages[f"127.0.0.1:{ask.web.port}/search"] = answer
     monkeypatch.setenv("TAVILY_API_KEY", "key")
-    monkeypatch.setattr(search, "duckduckgo", None)
+    monkeypatch.setattr(search, "keyless", None)
     engine = search.engine_for(Settings(tavily_api_url=f"http://127.0.0.1:{ask.web.port}"))
     assert await engine("q") == [Found("q", "u", "Bearer key")]
 

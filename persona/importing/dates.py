@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ _IN_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _JAPANESE_ERAS = {"R": 2018, "令和": 2018, "H": 1988, "平成": 1988}
 _ERA = re.compile(rf"({'|'.join(_JAPANESE_ERAS)}) ?\d")
 _BUDDHIST_OFFSET, _TAIWAN_OFFSET = 543, 1911
+_LONGEST_NUMBER = 8
 _YEARS = range(1990, date.today().year + 2)
 
 
@@ -64,6 +65,11 @@ def settle(
     )
 
 
+def from_epoch(seconds: float) -> datetime:
+    """As `fromtimestamp`, whose error for a time out of range depends on the system."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+
+
 def _steps_back(days: Iterable[date]) -> int:
     return sum(later < earlier for earlier, later in pairwise(days))
 
@@ -79,6 +85,8 @@ def _fields(text: str) -> tuple[list[str], int | None]:
 
 def read_date(text: str, order: DateOrder) -> date | None:
     numbers, month = _fields(text)
+    if any(len(number) > _LONGEST_NUMBER for number in numbers):
+        return None
     era = _ERA.search(text) if not month else None
     if month:
         year, day = numbers if len(numbers[0]) > 2 else numbers[::-1]

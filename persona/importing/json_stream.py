@@ -1,5 +1,6 @@
 """Reads JSON of any size: the lists of messages are streamed, and the little around them is kept."""
 
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -69,6 +70,12 @@ class Document:
                         streamed, holder = value, current
                     parents.append(current)
                     current = value
+
+
+def is_one_object(source: Source) -> bool:
+    """It starts as a JSON object does, and not as JSON Lines."""
+    head = source.head.lstrip()
+    return head.startswith("{") and not re.match(r"\{.*\}[^\S\n]*+\n\s*+\{", head)
 
 
 def load(source: Source | None) -> Any:

@@ -1,12 +1,15 @@
 """Finds the files in folders and zips, and opens them where they lie."""
 
+import errno
 import io
 import json
+import lzma
 import posixpath
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -24,6 +27,9 @@ MAX_NESTED_ZIPS = 3
 MAX_RATIO, HARMLESS_BYTES = 200, 20_000_000
 
 _ENCODINGS = ["utf_8", "cp1252", "cp1251"]
+_DAMAGED_ZIP = "is a zip, or part of one, that is damaged or cut short: download or copy it again"
+# Some releases of `zipfile` fail on an empty name, and never return from one that starts with two slashes.
+_MEMBER_NAME = re.compile(r"(?!//).{1,4096}", re.DOTALL)
 _HIGH_BYTES = bytes(range(0x80, 0x100))
 _MEDIA = frozenset(" ".join(lines("importing/media-suffixes.txt")).split())
 
@@ -55,8 +61,10 @@ class Source:
         """A path of the same kind as `path`."""
         return self.path.parent
 
-    def open(self) -> IO[bytes]:
-        return self.path.open("rb")
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with _unzipping() if isinstance(self.path, zipfile.Path) else nullcontext(), self.path.open("rb") as file:
+            yield file
 
     @cached_property
     def start(self) -> bytes:
@@ -83,9 +91,12 @@ class Source:
         self.__dict__.pop("start", None)
         self.__dict__.pop("head", None)
 
-    def text(self) -> IO[str]:
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
         """With every kind of line end as `\\n`."""
-        return io.TextIOWrapper(self.open(), self.__dict__.get("encoding") or self._sniff_encoding())
+        encoding = self.__dict__.get("encoding") or self._sniff_encoding()
+        with self.open() as file, io.TextIOWrapper(file, encoding) as text:
+            yield text
 
     def lines(self) -> Iterator[str]:
         """With their line ends. U+2028 and the like are text, not line ends."""
@@ -124,13 +135,27 @@ def walk(path: Path, opened: ExitStack, date_order: DateOrder | None) -> list[So
     return sorted(found, key=lambda source: _natural(source.label))
 
 
+@contextmanager
+def _unzipping() -> Iterator[None]:
+    """Raise `Unreadable` for what a damaged zip makes its libraries raise, but not for a fault of the disk."""
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError) as error:
+        raise Unreadable(_DAMAGED_ZIP) from error
+    except OSError as error:
+        if error.errno not in (None, errno.EINVAL):  # Bad bzip2 data, and an offset before the file's start.
+            raise
+        raise Unreadable(_DAMAGED_ZIP) from error
+
+
 def _unpack(source: Source, opened: ExitStack, depth: int) -> Iterator[Source]:
     try:
-        members = _members(source, opened, depth)
+        with _unzipping():
+            members = _members(source, opened, depth)
     except Unreadable as error:
         source.problem = str(error)
-    except (zipfile.BadZipFile, EOFError, NotImplementedError):
-        source.problem = "is a zip that is damaged or cut short: download or copy it again"
+    except (ValueError, OverflowError):  # A name that is not UTF-8, or an offset that no file has.
+        source.problem = _DAMAGED_ZIP
     except OSError as error:
         source.problem = f"cannot be opened ({error.strerror}): check the file and its permissions"
     if source.problem or members is None:
@@ -147,7 +172,9 @@ def _members(source: Source, opened: ExitStack, depth: int) -> list[Source] | No
             return None
     if depth == MAX_NESTED_ZIPS:
         raise Unreadable(f"is a zip nested more than {MAX_NESTED_ZIPS} deep: unpack it and import the chat itself")
-    archive = opened.enter_context(zipfile.ZipFile(opened.enter_context(source.open())))
+    archive = opened.enter_context(zipfile.ZipFile(opened.enter_context(source.path.open("rb"))))
+    if not all(map(_MEMBER_NAME.fullmatch, archive.namelist())):
+        raise Unreadable(_DAMAGED_ZIP)
     if "[Content_Types].xml" in archive.namelist():
         raise Unreadable("is an office document: save it as CSV or plain text and import that")
     wanted = [info for info in archive.infolist() if not info.is_dir() and _wanted(info.filename)]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from persona.importing.json_stream import Document, Json
+from persona.importing.formats.checking import checked
+from persona.importing.json_stream import Document, Json, is_one_object
 from persona.importing.markup import without_quotes
 from persona.importing.source import Source
 from persona.importing.values import Found, Message, Skip, Thread
@@ -16,11 +17,10 @@ _TYPED = ("Default", "Reply", "19")  # A version that has no name for a type wri
 
 
 def recognises(source: Source) -> bool:
-    head = source.head.lstrip()
-    one_object = head.startswith("{") and not re.match(r"\{.*\}\s*\n\s*\{", head)
-    return one_object and all(re.search(rf'"{key}"\s*:\s*\{{', head) for key in ("guild", "channel"))
+    return is_one_object(source) and all(re.search(rf'"{key}"\s*:\s*\{{', source.head) for key in ("guild", "channel"))
 
 
+@checked
 def read(source: Source) -> Iterator[Found]:
     document = Document(source)
     thread = Thread("discord")

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
+from persona.importing.dates import from_epoch
+from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json
 from persona.importing.source import Source
 from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
@@ -24,6 +25,7 @@ def recognises(source: Source) -> bool:
     return head.startswith("{") and bool(re.search(r'"messages"\s*:\s*\[', head) and _SIGNS.search(head))
 
 
+@checked
 def read(source: Source) -> Iterator[Found]:
     parts = source.neighbours(r"message_\d+\.json")
     yield from (Claim(part.name) for part in parts)
@@ -66,9 +68,7 @@ def _message(thread: Thread, entry: Json) -> Found:
     if sender in _BOTS:
         return Skip.BOT
     milliseconds = entry["timestamp_ms"] if "timestamp_ms" in entry else entry["timestamp"]
-    return Message(
-        thread, sender, text.removesuffix(" (edited)"), datetime.fromtimestamp(int(milliseconds) / 1000, UTC)
-    )
+    return Message(thread, sender, text.removesuffix(" (edited)"), from_epoch(int(milliseconds) / 1000))
 
 
 def _announces_a_share(text: str, entry: Json) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
+from persona.importing.dates import from_epoch
+from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json, load
 from persona.importing.markup import without_quotes
 from persona.importing.source import Source
@@ -31,6 +32,7 @@ def recognises(source: Source) -> bool:
     return head.startswith("[") and all(re.search(sign, head) for sign in signs)
 
 
+@checked
 def read(source: Source) -> Iterator[Found]:
     days = source.neighbours(r"\d{4}-\d\d-\d\d\.json")
     yield from (Claim(day.name) for day in days)
@@ -72,7 +74,7 @@ def _message(thread: Thread, entry: Json, workspace: Workspace) -> Found:
         return Skip.FORWARD if entry.get("text") or entry.get("attachments") else Skip.MEDIA
     user: Json = workspace.users.get(key) or entry.get("user_profile") or {}
     thread.aliases[key] = {user.get("name") or key, user.get("profile", user).get("display_name") or key}
-    return Message(thread, _name(user) or key, text, datetime.fromtimestamp(float(entry["ts"]), UTC), entry["ts"], key)
+    return Message(thread, _name(user) or key, text, from_epoch(float(entry["ts"])), entry["ts"], key)
 
 
 def _is_bot(key: str | None, workspace: Workspace) -> bool:

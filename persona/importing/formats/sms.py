@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from lxml import etree
 
+from persona.importing.dates import from_epoch
 from persona.importing.markup import is_tapback
 from persona.importing.source import Source
 from persona.importing.values import ME, Found, Message, Skip, Thread, Unreadable
@@ -78,7 +78,7 @@ def _message(element: etree._Element, threads: dict[str, Thread]) -> Found:
     senders = (_number(address.get("address", "")) for address in element.iter("addr") if address.get("type") == _FROM)
     sender = ME if box == _SENT else next(senders, "Unknown") if thread.group else thread.name
     stamp = int(element.get("date", ""))
-    time = datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp, UTC)
+    time = from_epoch(stamp / 1000 if stamp > 1e11 else stamp)
     return Message(thread, sender, text, time, None, ME if box == _SENT else None)
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 
-from persona.importing.json_stream import Document, Json
+from persona.importing.dates import from_epoch
+from persona.importing.formats.checking import checked
+from persona.importing.json_stream import Document, Json, is_one_object
 from persona.importing.source import Source
 from persona.importing.values import Found, Message, Skip, Thread
 
@@ -29,10 +31,10 @@ _SERVICE_ACCOUNTS = {"777000", "42777"}
 
 
 def recognises(source: Source) -> bool:
-    head = source.head.lstrip()
-    return head.startswith("{") and not re.match(r"\{.*\}\s*\n\s*\{", head) and bool(_SIGNS.search(head))
+    return is_one_object(source) and bool(_SIGNS.search(source.head))
 
 
+@checked
 def read(source: Source) -> Iterator[Found]:
     document = Document(source)
     chats: list[tuple[Json, Thread]] = []
@@ -82,7 +84,7 @@ def _time(entry: Json) -> datetime | None:
     offset = round(local.replace(tzinfo=UTC).timestamp() - seconds) if local else 0
     if local and abs(offset) >= 86_400:
         return local
-    return datetime.fromtimestamp(seconds, _zone(offset))
+    return from_epoch(seconds).astimezone(_zone(offset))
 
 
 @cache

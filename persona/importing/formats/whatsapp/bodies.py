@@ -30,9 +30,9 @@ _FILE_LINE = re.compile(r"[^\n<>/]{1,200}\.(?!com|org|net)(?:[a-z][a-z0-9]{1,5}|
 _IOS_ATTACHMENT = re.compile(rf"<[^<>:：]+[:：] ?{_FILE}>")
 _CAMERA_NAME = re.compile(r"[A-Z]{3}-\d{8}-WA\d+")
 _PLACE = re.compile(r"[^\n]{1,200}: https?://(?:maps\.google\.com/\?q=-?\d+\.\d+,-?\d+\.\d+|foursquare\.com/v/\w+)")
-_POLL = re.compile(r"[^\sa-z:]{2,20}\s?:\n.+(?:\n[^\sa-z:]{2,20}\s?: .+ \(.*\d.*\))+\s*")
+_POLL = re.compile(r"[^\sa-z:]{2,20}\s?:\n.+(?:\n[^\sa-z:]{2,20}\s?: (?>.+? \()[^\d\n]*+\d.*\))+\s*")
 _EVENT = re.compile(r"[^\sa-z:]{2,20}\s?: .+(?:\n.*)*?\n[^:\n]+: \d{13}(?:\n.*)*")
-_MENTION = re.compile("@\u2068(.*?)\u2069")
+_MENTION = re.compile("@\u2068(.{0,200}?)\u2069")
 
 
 def attached_file(body: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 from filelock import FileLock
+from tomlkit.exceptions import TOMLKitError
 
 from persona.errors import PersonaError
 from persona.routes.route import Route, plain
@@ -50,10 +51,15 @@ class RouteFile:
     def _edit(self, change: Callable[[Any], None]) -> None:
         with FileLock(self.path.with_suffix(".lock")):
             self.read()  # A file with a mistake in it is reported, not written over.
-            document = tomlkit.parse(self._last[0].decode("utf-8-sig"))
-            change(document.setdefault("routes", tomlkit.aot()))
+            try:
+                document = tomlkit.parse(self._last[0].decode("utf-8-sig"))
+                change(_tables(document))
+                content = tomlkit.dumps(document).encode()
+                _parse(content, self.path)  # Nor is a sound file replaced by one that cannot be read.
+            except (ValueError, TOMLKitError) as error:
+                raise PersonaError(f"{self.path} cannot take that change ({error}): edit it by hand.") from None
             replacement = self.path.with_suffix(".new")
-            replacement.write_text(tomlkit.dumps(document), encoding="utf-8")
+            replacement.write_bytes(content)
             replacement.replace(self.path)
 
 
@@ -62,6 +68,14 @@ def read_routes(path: Path) -> list[Route]:
     if not (routes := _parse(path.read_bytes(), path)):
         raise PersonaError(f"{path} holds no routes: give a file of entries with a task and actions.")
     return routes
+
+
+def _tables(document: tomlkit.TOMLDocument) -> Any:
+    """A file may also hold one route by itself, which leaves no list to change."""
+    tables = document.setdefault("routes", tomlkit.aot())
+    if len(document) > 1 or not isinstance(tables, list):
+        raise ValueError("its route does not stand under [[routes]]")
+    return tables
 
 
 def _find(tables: Any, task: str) -> int | None:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from persona.errors import PersonaError
+from persona.files import write_whole
 from persona.style.catalogue import habits
 from persona.style.diction import registers
-from persona.style.tallies import replace as replace_file
 from styler import Profile
 from styler.habits import contractions, spelling, wording
 
@@ -31,7 +32,7 @@ class Overrides:
             written = tomllib.loads(self._text())
             personal = written.pop("contacts", {}).get(str(contact), {})
             return {**_flatten(written), **_flatten(personal)}
-        except (ValueError, AttributeError) as error:
+        except (ValueError, AttributeError, RecursionError) as error:
             raise PersonaError(f"{self.path} cannot be read ({error}): correct or delete it.") from None
 
     def apply(self, profile: Profile, contact: int | None = None) -> Profile:
@@ -47,24 +48,33 @@ class Overrides:
 
     def set(self, name: str, text: str | None, contact: int | None = None) -> None:
         """Store one override as it was typed, or with None remove it. The owner's comments are kept."""
-        self.read()
-        document = tomlkit.parse(self._text())
-        table = document
+        self.read(contact)
+        value = None if text is None else _parse(name, text.strip())
+        try:
+            if value is not None:
+                _override(Profile(), name, value)
+        except ValueError as error:
+            raise PersonaError(f"That cannot be set: {error}.") from None
+        try:
+            changed = self._with(name, value, contact)
+            tomllib.loads(changed)  # A sound file is not replaced by one that cannot be read.
+        except (ValueError, TOMLKitError) as error:
+            raise PersonaError(f"{self.path} cannot take that change ({error}): edit it by hand.") from None
+        write_whole(self.path, changed)
+
+    def _with(self, name: str, value: object, contact: int | None) -> str:
+        table = document = tomlkit.parse(self._text())
         if contact is not None:
             table = document.setdefault("contacts", tomlkit.table(True)).setdefault(str(contact), tomlkit.table())
-        if text is None and name not in table:
+        if value is not None:
+            table[name] = value
+        elif name in table:
+            del table[name]
+        else:
             raise PersonaError(
                 f"{name!r} is not overridden here: `persona profile` marks what is, and {self.path} lists it."
             )
-        if text is None:
-            del table[name]
-        else:
-            try:
-                _override(Profile(), name, value := _parse(name, text.strip()))
-            except ValueError as error:
-                raise PersonaError(f"That cannot be set: {error}.") from None
-            table[name] = value
-        replace_file(self.path, tomlkit.dumps(document))
+        return tomlkit.dumps(document)
 
     def _text(self) -> str:
         return self.path.read_text(encoding="utf-8-sig") if self.path.exists() else ""

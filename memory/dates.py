@@ -57,7 +57,7 @@ def period_in(text: str, now: datetime) -> Period | None:
             try:
                 days = (_relative if pattern is _RELATIVE else _calendar)(found.groupdict(), today)
                 start, end = (datetime(day.year, day.month, day.day, tzinfo=now.tzinfo).timestamp() for day in days)
-            except (ValueError, OSError):  # The 31st of February.
+            except (ValueError, OverflowError, OSError):  # The 31st of February.
                 return None
             return Period(start, end, found[0])
     return None
@@ -70,7 +70,10 @@ def dated_phrases(text: str, written: datetime) -> str:
         if found[0].lower().startswith("on "):  # "On Friday" may be past or coming.
             return found[0]
         parts = {name: word and word.lower() for name, word in found.groupdict().items()}
-        first, end = _ahead(parts, written.date()) if found.re is _AHEAD else _relative(parts, written.date())
+        try:
+            first, end = (_ahead if found.re is _AHEAD else _relative)(parts, written.date())
+        except (ValueError, OverflowError):  # A Turkish "frıday", which matches in any case, or the calendar's end.
+            return found[0]
         days = (end - first).days
         if days > 300:
             return f"{found[0]} ({first + timedelta(days // 2):%Y})"

@@ -20,7 +20,7 @@ _SCALE = rf"(?:{'|'.join(SCALES)})\b"
 SPELLED = re.compile(
     rf"\b(?:{_WORD}|(?:a |\d+(?:\.\d+)? ?)(?={_SCALE}){_SCALE})(?:[ -](?:{_WORD}|{_SCALE}(?: and(?= {_WORD}))?))*"
 )
-N = r"(\d+(?:\.\d+)?)"
+N = r"(?<!\d)(\d+(?:\.\d+)?)"
 REWRITES = [
     (r"[$£€¥₹]|(?<=\d) (?:dollars|bucks|pounds|quid|euros)\b", ""),
     (r"(?<![\d,(])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])", lambda found: found[0].replace(",", "")),

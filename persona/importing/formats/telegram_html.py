@@ -76,7 +76,7 @@ def _message(thread: Thread, sender: str, number: str, body: etree._Element) -> 
         return Skip.MEDIA
     date = _child(body, "date")
     if date is None or not (stamp := _TIME.match(date.get("title", ""))):
-        raise Unreadable(f"has no time that can be read in message {number}: export the chat as JSON")
+        raise Unreadable(f"has no time that can be read in message {number[:20]!r}: export the chat as JSON")
     day, month, year, clock, zone = stamp.groups("")
     time = datetime.fromisoformat(f"{year}-{month}-{day}T{clock}{zone}")
     return Message(thread, sender, _text(text).strip(" \n"), time, number or None)

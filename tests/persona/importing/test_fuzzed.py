@@ -89,3 +89,9 @@ def test_no_pattern_backtracks_for_long(store, kind):
 
 def test_a_number_too_long_to_convert_is_no_date():
     assert read_date(f"1/{'9' * 5000}/2", "dmy") is None
+
+
+def test_a_refusal_that_quotes_the_file_stays_on_one_line(store):
+    page = '<div class="message default" id="1\n2"><div class="body"><div class="text">hi</div></div></div></html>'
+    with pytest.raises(PersonaError, match=r"no time that can be read.*as JSON"):
+        store.add("export.html", page)

@@ -12,11 +12,11 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from adapters.console.screen import printable
 from persona.fidelity import Report, Trial
 from persona.fidelity.classifier import Estimate
 from persona.fidelity.game import Round, result, rounds
 from persona.fidelity.report import LABELS
+from persona.printing import printable
 
 CONTEXT_MESSAGES = 6
 

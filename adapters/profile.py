@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from adapters.console.screen import printable
+from persona.printing import printable
 from persona.style.sheet import Reading, Sheet
 from styler import Edit
 

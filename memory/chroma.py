@@ -3,15 +3,18 @@
 import hashlib
 import os
 import shutil
+import sqlite3
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 SERVER_TIMEOUT_SECONDS = 10
+_SAVED_EVERY = 1000
+"""After this many changes, Chroma saves its index and trims its log."""
 # Only for "cosine" does Chroma fill in each vector's length. Otherwise it saves whatever that memory last held.
-_CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 64, "ef_search": 128}}
+_CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 64, "ef_search": 128, "sync_threshold": _SAVED_EVERY}}
 
 
 class Place(Protocol):
@@ -26,8 +29,11 @@ class Place(Protocol):
     def tidy(self) -> None:
         """Remove what a use of the collection left that does not belong in it."""
 
+    def compact(self) -> None:
+        """Remove what is left of overwritten vectors. The collection must then be opened again."""
+
     def erase(self, store: str) -> None:
-        """Remove the collection whole: Chroma keeps the bytes of a vector that is merely deleted."""
+        """Remove the collection whole."""
 
     def recover(self, store: str) -> None:
         """Get ready to be opened again after a failure."""
@@ -37,6 +43,15 @@ class Place(Protocol):
 
 def open_place(folder: Path, url: str | None) -> Place:
     return Server(folder, url) if url else Folder(folder)
+
+
+def overwrite(collection: Any, ids: list[str]) -> None:
+    """Delete vectors for good. Chroma keeps the bytes of one that is merely deleted, in its index and in its log."""
+    found = collection.get(ids=ids, include=["embeddings"])
+    if found["ids"]:
+        collection.update(ids=found["ids"], embeddings=found["embeddings"] * 0 + 1)
+    # Changes to ids that it lacks count towards the next save too.
+    collection.delete(ids=[*ids, *(f"none {number}" for number in range(_SAVED_EVERY))])
 
 
 class Folder:
@@ -77,6 +92,12 @@ class Folder:
             if not header.with_name("index_metadata.pickle").exists():
                 os.truncate(header.with_name("data_level0.bin"), 0)
                 os.truncate(header.with_name("length.bin"), 0)
+
+    def compact(self) -> None:
+        self._disconnect()
+        with closing(sqlite3.connect(self._path / "chroma.sqlite3")) as log:
+            log.execute("VACUUM")
+        self._seal.write_bytes(self._checksum())
 
     def erase(self, store: str) -> None:
         self._disconnect()
@@ -130,13 +151,16 @@ class Server:
     def tidy(self) -> None:
         """The server's files are out of reach, and its memory has never held any text."""
 
+    def compact(self) -> None:
+        left = Folder(self._home)  # From before the index moved to the server.
+        if left.claim():
+            left.erase("")
+            left.close()
+
     def erase(self, store: str) -> None:
         from chromadb.errors import NotFoundError
 
-        left = Folder(self._home)  # From before the index moved to the server.
-        if left.claim():
-            left.erase(store)
-            left.close()
+        self.compact()
         with suppress(NotFoundError):
             self._connect().delete_collection(self._name(store))
 

@@ -4,7 +4,7 @@ import errno
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 from memory.keywords import searchable
 from memory.values import StoreError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WAIT_FOR_WRITER_SECONDS = 120
 
 Parameters = Sequence[object] | Mapping[str, object]
@@ -22,19 +22,25 @@ Parameters = Sequence[object] | Mapping[str, object]
 class Database:
     """Safe to use from any thread: each gets a connection of its own."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, after_format_1: Callable[["Database"], None] = lambda database: None) -> None:
+        """`after_format_1` is the part of that format's migration that SQL cannot do."""
         self.path = path
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
         try:
-            is_new = self.value("PRAGMA user_version") == 0
+            version = self.value("PRAGMA user_version")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:  # It calls this one a "disk I/O error".
                 raise
             raise OSError(errno.ENOSPC, "No space left on device", str(path)) from error
-        if is_new:
-            self._create()
-        if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise StoreError(
+                f"{path} is damaged ({error}): move it away, then import a backup or your chat exports again."
+            ) from error
+        if version < FORMAT_VERSION:
+            self._migrate(after_format_1)
+        if version > FORMAT_VERSION:
             self.close()
             raise StoreError(f"{path} was written by a newer Persona (format {version}): upgrade to open it.")
 
@@ -85,13 +91,17 @@ class Database:
     def scrub(self, patience: float) -> bool:
         """Take what was deleted out of the files. False if a reader kept the log from being emptied in time."""
         forgettings = self.meta("forgettings")
-        self.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-        # `secure_delete` misses the copies that a row leaves behind when it moves between pages.
-        self.execute("VACUUM")
-        self.set_meta("scrubbed", forgettings)
+        if forgettings == self.meta("scrubbed"):
+            return True
+        if forgettings != self.meta("vacuumed"):
+            self.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+            # `secure_delete` misses the copies that a row leaves behind when it moves between pages.
+            self.execute("VACUUM")
+            self.set_meta("vacuumed", forgettings)
         with closing(sqlite3.connect(self.path, timeout=patience / 5)) as connection:
             for _ in range(5):
                 if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    self.set_meta("scrubbed", forgettings)
                     return True
                 time.sleep(patience / 50)  # Another checkpoint makes it fail at once.
         return False
@@ -100,13 +110,20 @@ class Database:
         while self._connections:
             self._connections.pop().close()
 
-    def _create(self) -> None:
-        scripts = sorted(files("memory").joinpath("schema").iterdir(), key=lambda script: script.name)
-        schema = "\n".join(script.read_text(encoding="utf-8") for script in scripts)
+    def _migrate(self, after_format_1: Callable[["Database"], None]) -> None:
+        """Make the store, or bring it to this format, whole or not at all."""
         self.execute("PRAGMA journal_mode = WAL")
-        try:
-            self.connection.executescript(f"BEGIN IMMEDIATE; {schema}\nPRAGMA user_version = {FORMAT_VERSION}; COMMIT")
-        except sqlite3.OperationalError:
-            self.connection.rollback()
-            if self.value("PRAGMA user_version") == 0:  # Otherwise another process got there first.
-                raise
+        with self.transaction():
+            version = self.value("PRAGMA user_version")  # Another process may have got there first.
+            scripts = [] if version else sorted(files("memory").joinpath("schema").iterdir(), key=str)
+            scripts += [
+                files("memory") / f"migrations/{to}.sql" for to in range(max(version, 1) + 1, FORMAT_VERSION + 1)
+            ]
+            statement = ""  # `executescript` would commit the transaction.
+            for line in (line for script in scripts for line in script.read_text(encoding="utf-8").splitlines(True)):
+                if sqlite3.complete_statement(statement := statement + line):
+                    self.execute(statement)
+                    statement = ""
+            if version == 1:
+                after_format_1(self)
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -14,7 +14,7 @@ _DOORS = """
         CASE WHEN outer_.access = 'blocked' OR own.access = 'new'
             THEN coalesce(outer_.access, 'new') ELSE own.access END,
         coalesce(own.mode, outer_.mode), own.paused OR coalesce(outer_.paused, 0),
-        own.quiet_until, own.via, own.last_message
+        own.quiet_until, own.via, own.last_message, own.distress
     FROM doors own JOIN chats ON id = own.chat_id LEFT JOIN doors outer_ ON outer_.chat_id = own.parent
 """
 
@@ -33,6 +33,8 @@ class Door:
     via: str
     """The connection through which the bot writes as the owner's own account; empty in the bot's own chats."""
     last_message: int
+    distress: bool
+    """Someone in it was in distress, and the owner has not looked since."""
 
     @property
     def id(self) -> int:
@@ -40,7 +42,8 @@ class Door:
 
 
 def _door(row: Any) -> Door:
-    return Door(Chat(row[0], row[1], row[2], row[3], row[4], True), row[5], row[6], row[7], bool(row[8]), *row[9:])
+    chat = Chat(row[0], row[1], row[2], row[3], row[4], True)
+    return Door(chat, row[5], row[6], row[7], bool(row[8]), row[9], row[10], row[11], bool(row[12]))
 
 
 class Doors:

@@ -11,7 +11,8 @@ from memory.secrets import mask
 from memory.values import Audience, Item, Kind, StoreError
 from memory.writing import withdraw
 
-Mark = Literal["reflected", "reviewed", "doubted"]
+Mark = Literal["reflected", "reviewed", "doubted", "edited", "past the limit", "waiting"]
+"""The last three are on messages that the guard has yet to read."""
 
 _MARKED = "EXISTS (SELECT 1 FROM marks WHERE marks.ref = items.ref AND mark = :mark)"
 _HUMAN = "items.kind = 'message' AND author != 'bot' AND NOT cleared"
@@ -163,6 +164,9 @@ class Facts:
     def unmark(self, refs: Iterable[int], mark: Mark) -> None:
         sql = "DELETE FROM marks WHERE mark = ? AND ref IN (SELECT value FROM json_each(?))"
         self._db.execute(sql, [mark, json.dumps(list(refs))])
+
+    def with_mark(self, mark: Mark, most: int) -> list[Item]:
+        return self._view.get(self._db.column("SELECT ref FROM marks WHERE mark = ? LIMIT ?", [mark, most]))
 
     def marked(self, refs: Iterable[int], mark: Mark) -> set[int]:
         sql = "SELECT ref FROM marks WHERE mark = ? AND ref IN (SELECT value FROM json_each(?))"

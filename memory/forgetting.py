@@ -1,17 +1,18 @@
 """Erases items for good, with all that was drawn from them."""
 
-import hashlib
 import json
-import re
 import sqlite3
 import time
-import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
 from memory.database import Database
+from memory.folding import Phrase
+from memory.identity import Identities
 from memory.index import POLL_SECONDS, Index
+from memory.owner_names import forget_names
+from memory.redactions import hidden_key
 from memory.secrets import mask
 from memory.values import StoreError
 from memory.writing import DEPENDANTS, withdraw
@@ -35,49 +36,44 @@ class Erased:
     """The index's holder has not answered yet, or its server is down."""
 
 
-def hidden_key(database: Database, key: str) -> str:
-    """What a forgotten chat's key becomes: enough to know the chat again, and no more."""
-    return "forgotten:" + hashlib.blake2b(key.encode(), key=database.meta("salt"), digest_size=12).hexdigest()
-
-
-def matching(database: Database, phrase: str) -> list[int]:
-    """The items that hold `phrase` from the start of a word or, if it begins with `*`, anywhere."""
-    wanted = _plain(phrase.removeprefix("*"))
-    if not wanted:
-        raise StoreError("The phrase is empty, and would match everything: give the words to forget.")
-    inside = phrase.startswith("*") or not re.match("[0-9a-zÀ-ӿ]", wanted)
-    pattern = re.compile(("" if inside else "(?<![a-zÀ-ӿ])") + re.escape(wanted))
-    return [ref for ref, text in database.execute("SELECT ref, text FROM items") if pattern.search(_plain(text))]
+def matching(database: Database, phrase: Phrase) -> list[int]:
+    return [ref for ref, text in database.execute("SELECT ref, text FROM items") if phrase.is_in(text)]
 
 
 def with_dependants(database: Database, refs: Collection[int]) -> list[int]:
     return database.column(f"{DEPENDANTS} SELECT ref FROM items WHERE ref IN dependants", _values(refs))
 
 
-def forget(database: Database, index: Index, refs: Collection[int], chats: Collection[int]) -> Erased:
-    with database.transaction():
-        for chat in chats:
-            refs = [*refs, *database.column("SELECT ref FROM items WHERE chat_id = ?", [chat])]
-        doomed = _values(with_dependants(database, refs))
-        senders = database.column(f"SELECT DISTINCT sender FROM items WHERE ref IN {_LISTED}", doomed)
-        database.execute(
-            "INSERT OR IGNORE INTO forgotten SELECT chat_id, identity FROM items "
-            f"WHERE ref IN {_LISTED} AND identity IS NOT NULL",
-            doomed,
-        )
-        database.execute(  # A message that waits for its answer keeps the one that it quotes.
-            "UPDATE heard SET extras = json_remove(extras, '$.quoted') WHERE state IS NOT NULL AND EXISTS ("
-            f"SELECT 1 FROM items WHERE ref IN {_LISTED} AND instr(text, json_extract(extras, '$.quoted')))",
-            doomed,
-        )
-        if count := database.execute(f"DELETE FROM items WHERE ref IN {_LISTED}", doomed).rowcount:
-            database.execute("DELETE FROM traces")  # A trace also quotes what the model was not shown.
-            database.execute("UPDATE meta SET value = value + 1 WHERE key = 'erasures'")
-        for chat in chats:
-            _unname(database, chat, senders)
-        database.set_meta("forgettings", (database.meta("forgettings") or 0) + 1)
-    if database.connection.in_transaction:  # The caller's own: the rest is left to `finish`.
-        return Erased(count, text_lingers=True, vectors_linger=True)
+def forget(database: Database, refs: Collection[int], chats: Collection[int]) -> int:
+    """Take items, which include their dependants, and chats out of the store. It is part of a transaction."""
+    doomed = _values(refs)
+    senders = database.execute(f"SELECT DISTINCT sender, style FROM items WHERE ref IN {_LISTED}", doomed).fetchall()
+    database.connection.create_function("words", 1, Identities(database.meta("salt")).words)
+    database.execute(
+        "INSERT OR IGNORE INTO forgotten SELECT chat_id, identity, words(text), time, at FROM items "
+        f"WHERE ref IN {_LISTED} AND identity IS NOT NULL",
+        doomed,
+    )
+    database.execute(  # A message that waits for its answer keeps the one that it quotes.
+        "UPDATE heard SET extras = json_remove(extras, '$.quoted') WHERE state IS NOT NULL AND EXISTS ("
+        f"SELECT 1 FROM items WHERE ref IN {_LISTED} AND instr(text, json_extract(extras, '$.quoted')))",
+        doomed,
+    )
+    database.execute(f"INSERT OR IGNORE INTO erased_vectors SELECT ref FROM items WHERE ref IN {_LISTED}", doomed)
+    if count := database.execute(f"DELETE FROM items WHERE ref IN {_LISTED}", doomed).rowcount:
+        database.execute("DELETE FROM traces")  # A trace also quotes what the model was not shown.
+        database.execute("UPDATE outbox SET quote = ''")
+    if own_names := {sender for sender, style in senders if style}:
+        database.execute("UPDATE meta SET value = value + 1 WHERE key = 'style erasures'")
+        forget_names(database, own_names.intersection(database.column("SELECT name FROM owner_names")))
+    for chat in chats:
+        _unname(database, chat, [sender for sender, _ in senders])
+    database.set_meta("forgettings", (database.meta("forgettings") or 0) + 1)
+    return count
+
+
+def wipe(database: Database, index: Index) -> Erased:
+    """Take the bytes of what was forgotten out of the files."""
     try:
         text_gone = database.scrub(PATIENCE_SECONDS)
     except sqlite3.OperationalError as error:
@@ -89,14 +85,13 @@ def forget(database: Database, index: Index, refs: Collection[int], chats: Colle
     while index.owes_erasure and index.held_elsewhere and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS / 5)
         index.erase()
-    return Erased(count, not text_gone, index.owes_erasure)
+    return Erased(0, not text_gone, index.owes_erasure)
 
 
 def finish(database: Database, index: Index) -> None:
     """Complete a `forget` that was cut short."""
     with suppress(sqlite3.OperationalError):  # A full disk must not keep the store from opening.
-        if database.meta("forgettings") != database.meta("scrubbed"):
-            database.scrub(PATIENCE_SECONDS)
+        database.scrub(PATIENCE_SECONDS / 5)
         index.erase()
 
 
@@ -115,7 +110,8 @@ def _unname(database: Database, chat: int, senders: list[str]) -> None:
         "SELECT platform, key, live, peer FROM chats WHERE id = ?", [chat]
     ).fetchone()
     # A live chat keeps the platform's id, and with it who is let in or blocked.
-    key = hidden_key(database, key) if key and not live and not key.startswith("forgotten:") else key
+    key = hidden_key(database, key) if key and not live else key
+    database.execute("DELETE FROM outbox WHERE chat_id = ?", [chat])
     database.execute("UPDATE chats SET name = '', key = ?, peer = NULL, paired_with = NULL WHERE id = ?", [key, chat])
     database.execute(
         "DELETE FROM accounts WHERE id NOT IN (SELECT peer FROM chats WHERE peer IS NOT NULL) "
@@ -128,10 +124,6 @@ def _unname(database: Database, chat: int, senders: list[str]) -> None:
         "UPDATE contacts SET name = (SELECT name FROM accounts WHERE contact_id = contacts.id) "
         "WHERE name NOT IN (SELECT name FROM accounts WHERE contact_id = contacts.id)"
     )
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
 
 def _values(refs: Collection[int]) -> dict[str, str]:

@@ -73,6 +73,10 @@ class Identities:
         """By this a live message is known when an export brings it back, under another id and a slightly other time."""
         return self._hash(f"{hour}\0{text.strip()}")
 
+    def words(self, text: str) -> bytes:
+        """Stands for a text whatever its time."""
+        return self._hash(text.strip())
+
     def _hash(self, text: str) -> bytes:
         digest = self._keyed.copy()
         digest.update(text.encode(errors="surrogatepass"))

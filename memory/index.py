@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from memory.chroma import Place
+from memory.chroma import Place, overwrite
 from memory.database import Database
 from memory.encoders import Floats
 from memory.vectors import Vectors, unpack
@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 
 BATCH = 256
 MOST_INDEXED_BEFORE_SEARCH = 3000
+MOST_REMOVED = 2000
+"""To erase more vectors than this, the collection is dropped and filled again."""
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 15
 MEANWHILE = "recall goes on by keyword and by the meaning of recent messages"
@@ -29,8 +31,8 @@ class Index:
     """`meta` holds what processes must agree on.
 
     `collection` is the id of the collection that `items.indexed` speaks of: any other, however it came about,
-    is filled from the start. `erasures` counts the times that vectors had to go, and `erased` is what that
-    count stood at when the collection was last dropped.
+    is filled from the start. `erasures` counts the times that all vectors had to go, and `erased` is what that
+    count stood at when the collection was last dropped. Single vectors that have to go are in `erased_vectors`.
     """
 
     def __init__(self, database: Database, vectors: Vectors, place: Place, notify: Callable[[str], None]) -> None:
@@ -97,7 +99,7 @@ class Index:
 
     @property
     def owes_erasure(self) -> bool:
-        return bool(self._db.meta("erasures") != self._db.meta("erased"))
+        return self._db.meta("erasures") != self._db.meta("erased") or bool(self._erased_vectors(1))
 
     @property
     def held_elsewhere(self) -> bool:
@@ -105,7 +107,7 @@ class Index:
             return not self._place.claim()
 
     def erase(self) -> None:
-        """Drop the collection if that is owed, and this process may."""
+        """Erase the vectors that have to go, if this process may."""
         if self.owes_erasure:
             self._use(None)
 
@@ -177,12 +179,23 @@ class Index:
             self._place.tidy()
 
     def _erase_owed(self, store: str) -> None:
-        if (erasures := self._db.meta("erasures")) != self._db.meta("erased"):
-            self._collection = None
+        erasures, refs = self._db.meta("erasures"), self._erased_vectors(MOST_REMOVED + 1)
+        if erasures != self._db.meta("erased") or len(refs) > MOST_REMOVED:
+            refs, self._collection = self._erased_vectors(), None
             self._place.erase(store)
             with self._db.transaction():
                 self._restart(None)
                 self._db.set_meta("erased", erasures)
+        elif refs and self._db.meta("collection"):
+            self._run(lambda collection: overwrite(collection, [str(ref) for ref in refs]), store)
+            self._collection = None
+            self._place.compact()
+        if refs:
+            listed = json.dumps(refs)
+            self._db.execute("DELETE FROM erased_vectors WHERE ref IN (SELECT value FROM json_each(?))", [listed])
+
+    def _erased_vectors(self, most: int = -1) -> list[int]:
+        return self._db.column("SELECT ref FROM erased_vectors LIMIT ?", [most])
 
     def _open(self, store: str) -> Any:
         if self._collection is None or str(self._collection.id) != self._db.meta("collection"):

@@ -4,21 +4,27 @@ import json
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime
 from functools import partial
 from itertools import islice
 
+from filelock import FileLock
+
+from memory import clocks
+from memory.greetings import is_telling
 from memory.identity import CONTENT_BYTES, HOUR, SAME_CONTENT, Entry
 from memory.ingest_chats import Exported, ImportedChats
 from memory.memory import Memory
-from memory.overlap import clock_shift, find_copy
+from memory.overlap import find_copy
 from memory.secrets import count_masks
 from memory.values import Account, Chat, Said
 
 BATCH = 1000
+MOST_CLOCKS_TRIED = 3
+DISTINCTIVE_LETTERS = 12
 MESSAGES_PER_TRANSACTION = 50_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
@@ -34,9 +40,11 @@ class Ingest:
 
     def __init__(self, memory: Memory, *, public: bool, dry_run: bool, progress: Callable[[int], None]) -> None:
         self._db, self._write = memory.database, memory.write
+        self._lock = FileLock(self._db.path.with_name("import.lock"))
+        """One import stores at a time, or each would miss the chat that the other is making."""
         self._public, self._progress = public, progress
         self.counts: Counter[str] = Counter()
-        """`new`, `mine`, `secrets`, `by the bot`, `corrected`, `shared` and `redated`."""
+        """`new`, `mine`, `secrets`, `by the bot`, `corrected`, `shared`, `public` and `redated`."""
         self._keep = not dry_run
         self._chats = ImportedChats(memory)
         self._added: list[tuple[int, int]] = []
@@ -44,24 +52,35 @@ class Ingest:
         self._uncommitted = 0
 
     def __enter__(self) -> "Ingest":
+        self._lock.acquire()
         self._usual_cache = self._db.value("PRAGMA cache_size")
         self._db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
-            if error is None:
+            self._finish(error is None)
+        finally:
+            self._lock.release()
+
+    def _finish(self, is_sound: bool) -> None:
+        try:
+            if is_sound:
                 self._db.connection.commit()
         except BaseException:
             self._take_back()
             raise
         finally:
             self._db.execute(f"PRAGMA cache_size = {self._usual_cache}")
-        if error:
+        if not is_sound:
             self._take_back()
 
-    def add(self, exported: Exported) -> None:
-        chat, exported = self._find(exported)
+    def add(self, exported: Exported, owner: Iterable[Account]) -> None:
+        """`owner` is who the owner is in this chat."""
+        chat, exported = self._find(self._chats.redacted(exported))
+        forgotten = self._chats.forgotten_elsewhere(exported)
+        if chat:
+            self._chats.take(chat)
         is_new, is_open = chat is None, False
         forgotten_ids = self._forgotten_ids(chat) if chat else set()
         entries = self._without_echoes(exported)
@@ -70,6 +89,7 @@ class Ingest:
             refs = self._write.known(chat, batch) if chat and not is_new else [0] * len(batch)
             pairs = list(zip(batch, refs, strict=True))
             new = [entry for entry, ref in pairs if not ref and entry.identity[CONTENT_BYTES:] not in forgotten_ids]
+            new = self._not_forgotten(new, forgotten)
             self.counts["new"] += len(new)
             self.counts["mine"] += sum(entry.said.author == "owner" for entry in batch)
             self.counts["secrets"] += sum(count_masks(entry.text) for entry in batch)
@@ -82,33 +102,46 @@ class Ingest:
                     self._added.append((added[0], added[-1]))
                 self._let_others_write(len(batch))
             self._progress(len(batch))
-
-    def remember_owner(self, accounts: Iterable[Account]) -> None:
-        if self._keep:
+        if self._keep and chat and (is_open or chat.name):
             self._begin()
+            accounts = map(self._chats.redacted_account, owner)
             rows = [(account.platform, account.key or "", account.name) for account in accounts]
             self._db.connection.executemany("INSERT OR IGNORE INTO owner_names VALUES (?, ?, ?)", rows)
 
     def _find(self, exported: Exported) -> tuple[Chat | None, Exported]:
-        """The stored chat that this one continues, and the export with its dates as that chat has them."""
-        if found := self._chats.with_key(exported):
-            return found, exported
-        candidates = self._chats.candidates(exported)
-        found = find_copy(self._db, self._entries(exported), exported.name, candidates)
-        if not found and exported.dates:
+        """The stored chat that this one continues, and the export with its times as that chat has them."""
+        if chat := self._chats.with_key(exported):
+            has_zones = all(said.time and said.time.tzinfo for said in islice(exported.messages(), 1))
+            return chat, exported if has_zones else self._on_clock_of(chat, exported)
+        if not (candidates := self._chats.candidates(exported)):
+            return None, exported
+        copy = find_copy(self._db, self._entries(exported), exported.name, candidates)
+        if not copy and exported.dates:
             swapped = replace(exported, messages=partial(_with_day_and_month_swapped, exported))
-            if found := find_copy(self._db, self._entries(swapped), exported.name, candidates):
+            if copy := find_copy(self._db, self._entries(swapped), exported.name, candidates):
                 if exported.dates == "assumed" or not self._keep:
                     exported = swapped
                 else:
-                    self._correct_dates(found, self._entries(swapped), self._entries(exported))
-        if not found and exported.dates and (shift := clock_shift(self._db, self._entries(exported), candidates)):
-            shifted = replace(exported, messages=partial(_shifted, exported, shift))
-            if found := find_copy(self._db, self._entries(shifted), exported.name, candidates):
-                exported = shifted
-        if found:
-            self._chats.take(found)
-        return found, exported
+                    self._correct_dates(copy.chat, self._entries(swapped), self._entries(exported))
+        if copy:
+            return copy.chat, exported if copy.is_whole else self._on_clock_of(copy.chat, exported)
+        by_id = {chat.id: chat for chat in candidates}
+        for chat_id, shift in list(self._shifts(exported, by_id).items())[:MOST_CLOCKS_TRIED]:
+            moved = self._moved(exported, chat_id, shift)
+            if find_copy(self._db, self._entries(moved), exported.name, [by_id[chat_id]]):
+                return by_id[chat_id], moved
+        return None, exported
+
+    def _on_clock_of(self, chat: Chat, exported: Exported) -> Exported:
+        shift = self._shifts(exported, [chat.id]).get(chat.id)
+        return exported if shift is None else self._moved(exported, chat.id, shift)
+
+    def _shifts(self, exported: Exported, chats: Collection[int]) -> dict[int, int]:
+        return clocks.likely_shifts(self._db, self._write.identities, self._entries(exported), chats)
+
+    def _moved(self, exported: Exported, chat: int, shift: int) -> Exported:
+        changes = clocks.corrections(self._db, self._write.identities, self._entries(exported), chat, shift)
+        return replace(exported, messages=partial(clocks.corrected, exported.messages, changes))
 
     def _entries(self, exported: Exported) -> Iterator[Entry]:
         yield from self._write.identities.entries(exported.messages())
@@ -124,6 +157,17 @@ class Ingest:
                 self.counts["by the bot"] += 1
             elif not echoes & forgotten:
                 yield entry
+
+    def _not_forgotten(self, entries: list[Entry], forgotten: Mapping[bytes, list[datetime | None]]) -> list[Entry]:
+        """An export may share too little with a chat to be joined with it. What was forgotten there still stays out."""
+        words = self._write.identities.words
+
+        def is_forgotten(entry: Entry) -> bool:
+            time, times = entry.said.time, forgotten.get(words(entry.text), ())
+            fits = any(not (time and then) or clocks.zone_shift(time, then) is not None for then in times)
+            return fits and len(entry.text) >= DISTINCTIVE_LETTERS and is_telling(entry.text)
+
+        return [entry for entry in entries if not is_forgotten(entry)] if forgotten else entries
 
     def _forgotten_ids(self, chat: Chat) -> set[bytes]:
         identities = self._db.column("SELECT identity FROM forgotten WHERE chat_id = ?", [chat.id])
@@ -147,6 +191,10 @@ class Ingest:
             if self._public:
                 publish = f"UPDATE items SET scope = 'public' WHERE {listed} AND scope = 'chat'"
                 self.counts["shared"] += self._db.execute(publish, values).rowcount
+            else:
+                self.counts["public"] += self._db.value(
+                    f"SELECT count(*) FROM items WHERE {listed} AND +scope = 'public'", values
+                )
         self.counts["corrected"] += changed
         return changed > 0
 
@@ -158,7 +206,9 @@ class Ingest:
             if old.at != new.at and new.said.time:
                 values = {**old.content_range, "chat": chat.id, "new": new.identity}
                 values |= {"time": new.said.time.isoformat(), "at": new.at}
-                self._db.execute(f"UPDATE OR IGNORE forgotten SET identity = :new {where}", values)
+                self._db.execute(
+                    f"UPDATE OR IGNORE forgotten SET identity = :new, time = :time, at = :at {where}", values
+                )
                 self.counts["redated"] += self._db.execute(
                     f"UPDATE OR IGNORE items SET identity = :new, time = :time, at = :at {where}", values
                 ).rowcount
@@ -189,10 +239,6 @@ def owner_accounts(memory: Memory) -> list[Account]:
     """Who the owner was in earlier imports."""
     rows = memory.database.execute("SELECT platform, name, key FROM owner_names")
     return [Account(platform, name, key or None) for platform, name, key in rows]
-
-
-def _shifted(exported: Exported, shift: timedelta) -> Iterator[Said]:
-    return (replace(said, time=said.time and said.time + shift) for said in exported.messages())
 
 
 def _with_day_and_month_swapped(exported: Exported) -> Iterator[Said]:

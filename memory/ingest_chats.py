@@ -1,13 +1,15 @@
 """The chat and contact rows behind an imported chat."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from memory.forgetting import hidden_key
 from memory.identity import CONTENT_BYTES
 from memory.memory import Memory
+from memory.redactions import hidden_key, redacted
 from memory.values import Account, Chat, ChatKind, Said
 
 
@@ -35,6 +37,17 @@ class ImportedChats:
         self._made: list[int] = []
         self._taken: set[int] = set()
 
+    def redacted(self, exported: Exported) -> Exported:
+        """With the names and ids that are stored in place of any that held a forgotten phrase."""
+        key = exported.key and redacted(self._db, exported.key)
+        peer = exported.peer and self.redacted_account(exported.peer)
+        return replace(exported, name=redacted(self._db, exported.name), key=key, peer=peer)
+
+    def redacted_account(self, account: Account) -> Account:
+        return Account(
+            account.platform, redacted(self._db, account.name), account.key and redacted(self._db, account.key)
+        )
+
     def with_key(self, exported: Exported) -> Chat | None:
         sql = "SELECT id FROM chats WHERE platform = ? AND key IN (?, ?) AND NOT live"
         for key in filter(None, (exported.key, exported.former_key)):
@@ -44,11 +57,7 @@ class ImportedChats:
 
     def candidates(self, exported: Exported) -> list[Chat]:
         """The chats of which this one could be a copy. Two with different ids are not, nor are two of one file."""
-        return [
-            chat
-            for chat in self._stored
-            if chat.platform == exported.platform and not (exported.key and chat.key) and chat.id not in self._taken
-        ]
+        return [chat for chat in self._stored if not (exported.key and chat.key) and chat.id not in self._taken]
 
     def live_echoes(self, exported: Exported) -> tuple[set[bytes], set[bytes]]:
         """Of the live chats that may be this very chat: the echoes of the bot's messages, and of forgotten ones."""
@@ -66,6 +75,20 @@ class ImportedChats:
         )
         return sent, forgotten
 
+    def forgotten_elsewhere(self, exported: Exported) -> dict[bytes, list[datetime | None]]:
+        """By a hash of their text, the times of what was forgotten in any chat that this one might be."""
+        found = defaultdict(list)
+        chats = {chat.id for chat in self.candidates(exported)}
+        for chat, live, words, time in self._db.execute(
+            "SELECT chat_id, live AND kind = :kind AND coalesce(accounts.key = :peer, TRUE), words, time "
+            "FROM forgotten JOIN chats ON chats.id = chat_id LEFT JOIN accounts ON accounts.id = peer "
+            "WHERE words IS NOT NULL",
+            {"kind": exported.kind, "peer": exported.peer and exported.peer.key},
+        ):
+            if live or chat in chats:
+                found[words].append(time and datetime.fromisoformat(time))
+        return found
+
     def take(self, chat: Chat) -> None:
         self._taken.add(chat.id)
 
@@ -81,9 +104,10 @@ class ImportedChats:
         # Once more people have been seen in a chat, an export in which only two speak does not make it theirs.
         kind = "group" if chat.kind == "group" else exported.kind
         name = chat.name if chat.name and kind != exported.kind else exported.name
+        platform, key = (exported.platform, exported.key) if exported.key else (chat.platform, chat.key)
         self._db.execute(
-            "UPDATE chats SET name = ?, kind = ?, key = coalesce(?, key) WHERE id = ?",
-            [name, kind, exported.key, chat.id],
+            "UPDATE chats SET name = ?, kind = ?, platform = ?, key = ? WHERE id = ?",
+            [name, kind, platform, key, chat.id],
         )
         if kind == "direct" and exported.peer:
             self._set_peer(chat, exported.peer)

@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from memory import forgetting
+from memory import forgetting, mentions, owner_names
 from memory.chroma import open_place
 from memory.database import Database
+from memory.doors import Mode
 from memory.encoders import Encoders, Floats
-from memory.export import export, restore
+from memory.export import export
+from memory.folding import Phrase
 from memory.forgetting import Erased
 from memory.index import Index, Progress
 from memory.people import People
+from memory.restore import Restored, restore
 from memory.search import Search
 from memory.values import Audience, Item
 from memory.vectors import Vectors
@@ -27,8 +31,11 @@ class Memory:
         encoders: Encoders | None = None,
         chroma_url: str | None = None,
         notify: Callable[[str], None] = lambda text: None,
+        on_withdrawal: Callable[[Sequence[Item]], None] = lambda facts: None,
     ) -> None:
-        self.database = Database(folder / "memory.sqlite")
+        self.on_withdrawal = on_withdrawal
+        """Is given the public facts that are about to be erased or made private, before that is committed."""
+        self.database = Database(folder / "memory.sqlite", owner_names.keep_names_in_their_chats)
         self._vectors = Vectors(self.database, encoders)
         self._index = Index(self.database, self._vectors, open_place(folder, chroma_url), notify)
         self._search = Search(self.database, self._vectors, self._index)
@@ -55,35 +62,60 @@ class Memory:
 
     def matching(self, phrase: str) -> list[int]:
         """The refs of all that holds `phrase` from the start of a word or, if it begins with `*`, anywhere."""
-        return forgetting.matching(self.database, phrase)
+        return forgetting.matching(self.database, Phrase(phrase))
+
+    def mentions(self, phrase: str, chat: int | None = None) -> list[str]:
+        """What holds `phrase` apart from items, such as a name or the status, in words for the owner."""
+        return mentions.find(self.database, Phrase(phrase), chat)
 
     def with_dependants(self, refs: Collection[int]) -> list[int]:
         """All that forgetting `refs` would erase."""
         return forgetting.with_dependants(self.database, refs)
 
-    def forget(self, refs: Collection[int] = (), chats: Collection[int] = ()) -> Erased:
-        """Erase items and whole chats, with all that was drawn from them, so that no import brings them back."""
-        return forgetting.forget(self.database, self._index, refs, chats)
+    def forget(
+        self, refs: Collection[int] = (), chats: Collection[int] = (), phrase: str = "", within: int | None = None
+    ) -> Erased:
+        """Erase items and whole chats, with all that was drawn from them, so that no import brings them back.
+
+        `phrase` is also taken out of all that `mentions` it, anywhere or `within` one chat.
+        Inside a transaction of the caller's, the files are left for `wipe`.
+        """
+        with self.database.transaction():
+            for chat in chats:
+                refs = [*refs, *self.database.column("SELECT ref FROM items WHERE chat_id = ?", [chat])]
+            doomed = self.with_dependants(refs)
+            self.on_withdrawal([item for item in self.view(Audience.public()).get(doomed) if item.kind != "message"])
+            count = forgetting.forget(self.database, doomed, chats)
+            if phrase:
+                mentions.erase(self.database, Phrase(phrase), within)
+        return replace(self.wipe(), count=count)
+
+    def wipe(self) -> Erased:
+        """Take the bytes of what was forgotten out of the files. That takes a while in a large store."""
+        if self.database.connection.in_transaction:
+            return Erased(0, text_lingers=True, vectors_linger=True)
+        return forgetting.wipe(self.database, self._index)
+
+    @property
+    def style_erasures(self) -> int:
+        """Grows whenever something that the style profile was measured from is forgotten."""
+        return int(self.database.meta("style erasures"))
 
     def revise(self, ref: int, text: str) -> None:
         """Give a message the text that it was edited to."""
         forgetting.revise(self.database, ref, text)
 
-    def export(self) -> Iterator[str]:
-        """Everything, as JSON Lines without their line ends."""
-        return export(self.database)
+    def export(self, starting_mode: Mode = "approve") -> Iterator[str]:
+        """Everything, as JSON Lines without their line ends. A chat whose mode was never chosen is on the one given."""
+        return export(self.database, starting_mode)
 
-    def restore(self, lines: Iterable[str | bytes], *, dry_run: bool = False) -> int:
-        """Fill an empty memory from `export`'s lines, and return how many items it gained, or would gain."""
+    def restore(self, lines: Iterable[str | bytes], *, dry_run: bool = False) -> Restored:
+        """Fill an empty memory from `export`'s lines."""
         return restore(self.database, lines, dry_run=dry_run)
 
-    def owner_name(self) -> str | None:
-        """What the owner is called in most of their recent writing."""
-        name: str | None = self.database.value(
-            "SELECT sender FROM (SELECT sender FROM items WHERE style ORDER BY ref DESC LIMIT 2000) "
-            "GROUP BY sender ORDER BY sender = 'Me', count(*) DESC LIMIT 1"
-        )
-        return name
+    def owner_name(self, audience: Audience) -> str | None:
+        """What the owner may be called in front of this audience, if any name may be used there."""
+        return owner_names.name_for(self.database, self.people.visible_chats(audience))
 
     @property
     def is_english(self) -> bool:

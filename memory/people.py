@@ -1,8 +1,13 @@
 """Chats, accounts and contacts, and the pairings that say who is who."""
 
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from memory.database import Database
+from memory.folding import fold
+from memory.redactions import redacted
 from memory.values import Account, Audience, Chat, ChatKind, Contact, StoreError
 
 _CHATS = "SELECT id, platform, key, name, kind, live FROM chats"
@@ -37,7 +42,7 @@ class People:
             chat_id = self._db.value(
                 "INSERT INTO chats (platform, key, name, kind, live) VALUES (?, ?, ?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET name = excluded.name, kind = excluded.kind RETURNING id",
-                [platform, key, name, kind, live],
+                [platform, key, redacted(self._db, name), kind, live],
             )
             if peer and kind == "direct":
                 self._db.execute("UPDATE chats SET peer = ? WHERE id = ?", [self.account(peer, chat_id), chat_id])
@@ -45,6 +50,7 @@ class People:
 
     def account(self, account: Account, chat_id: int) -> int:
         """An account's id. A new account is a new contact: a name never merges anyone."""
+        account = replace(account, name=redacted(self._db, account.name))
         seen_in = None if account.key else chat_id
         with self._db.transaction():
             found: int | None = self._db.value(
@@ -71,25 +77,48 @@ class People:
     def contacts(self) -> list[Contact]:
         return [Contact(*row) for row in self._db.execute("SELECT id, name FROM contacts ORDER BY id")]
 
-    def find_contact(self, name: str) -> Contact:
-        """By `#id`, by name or by the start of one. Someone with a direct chat is meant before a namesake."""
-        found = [contact for contact in self.contacts() if _names(name, contact, whole=True)]
-        found = found or [contact for contact in self.contacts() if _names(name, contact, whole=False)]
-        found = [contact for contact in found if self._direct_chats(contact.id)] or found
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = ", ".join(f"'#{contact.id}' ({contact.name})" for contact in found[:10])
-            raise StoreError(f"Several contacts are called {name!r}: use one of {choices}.")
-        raise StoreError(f"No contact is called {name!r}: `persona people` lists them.")
+    def called(self, name: str, among: Callable[[Chat], bool] = lambda chat: True) -> list[Chat]:
+        """Every chat that `#number`, `PLATFORM:USER_ID` or a name could mean. A whole name beats the start of one."""
+        peers = {
+            chat: (peer, f"{platform}:{key}")
+            for chat, peer, platform, key in self._db.execute(
+                "SELECT chats.id, accounts.name, accounts.platform, accounts.key "
+                "FROM chats JOIN accounts ON accounts.id = peer WHERE kind = 'direct'"
+            )
+        }
+        chats, wanted = [chat for chat in self.chats() if (chat.name or chat.live) and among(chat)], fold(name)
+        if re.fullmatch(r"#\d+|[a-z]+:\S+", wanted):  # Nobody can take another's number by choosing it for a name.
+            by_id = [chat for chat in chats if wanted in (f"#{chat.id}", fold(peers.get(chat.id, ("", ""))[1]))]
+            if by_id or re.fullmatch(r"(#|[a-z]+:)\d+", wanted):
+                return by_id
+        wanted = wanted.removeprefix("#")
+        names = {chat: [fold(chat.name).removeprefix("#"), *map(fold, peers.get(chat.id, ())[:1])] for chat in chats}
+        whole = [chat for chat in chats if wanted and wanted in names[chat]]
+        return whole or [chat for chat in chats if any(known.startswith(f"{wanted} ") for known in names[chat])]
 
-    def find_chats(self, name: str) -> list[Chat]:
-        """Every chat with this name, or the one with this `#id`."""
-        chats = [chat for chat in self.chats() if chat.name]
-        if found := [chat for chat in chats if _names(name, chat, whole=True)]:
-            return found
-        known = ", ".join(repr(chat.name) for chat in chats[:15])
-        raise StoreError(f"No chat is called {name!r}: use one of {known}.")
+    def find_chats(
+        self, name: str, among: Callable[[Chat], bool] = lambda chat: True, what: str = "chat"
+    ) -> list[Chat]:
+        """The chats so `called`, which must all be one person's, or one group and its import."""
+        found = self.called(name, among)
+        if not found:
+            raise StoreError(f"No {what} is called {name!r}: `persona people` lists the names and #numbers.")
+        ids = {chat.id for chat in found}
+        if not any(ids <= (self.visible_chats(Audience.chat(chat.id)) or {chat.id}) for chat in found):
+            raise _ambiguous(name, found)
+        return found
+
+    def find_chat(self, name: str, among: Callable[[Chat], bool] = lambda chat: True, what: str = "chat") -> Chat:
+        first, *others = self.find_chats(name, among, what)
+        if others:
+            raise _ambiguous(name, [first, *others])
+        return first
+
+    def find_contact(self, name: str) -> Contact:
+        chat = self.find_chats(name, lambda chat: chat.kind != "owner", "contact")[0]
+        if contact := self.contact_of(chat.id):
+            return contact
+        raise StoreError(f"{chat.label} is not a chat with one person: name a contact from `persona people`.")
 
     def visible_chats(self, audience: Audience) -> frozenset[int] | None:
         """The chats whose items an audience may be shown beside the public ones. None means everything."""
@@ -135,6 +164,6 @@ class People:
         return int(self._db.value("INSERT INTO contacts (name) VALUES (?) RETURNING id", [name]))
 
 
-def _names(name: str, named: Chat | Contact, *, whole: bool) -> bool:
-    label, name = named.name.casefold(), name.strip().casefold()
-    return name in (label, f"#{named.id}") or (not whole and label.startswith(f"{name} "))
+def _ambiguous(name: str, chats: Sequence[Chat]) -> StoreError:
+    choices = " or ".join(chat.label for chat in chats[:10])
+    return StoreError(f"Several chats are called {name!r}: use the #number of {choices}.")

@@ -52,6 +52,14 @@ class Chat:
     live: bool
     """The bot takes part in it; otherwise it was imported."""
 
+    @property
+    def label(self) -> str:
+        """For the owner. A name is whatever its bearer chose, so it never stands alone."""
+        kind = "group" if self.kind == "group" else "Business" if str(self.key).startswith("business:") else ""
+        return (
+            f"{self.name} (#{self.id}, {' '.join(filter(None, [self.platform, kind, '' if self.live else 'import']))})"
+        )
+
 
 @dataclass(frozen=True)
 class Account:

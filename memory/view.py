@@ -1,6 +1,7 @@
 """What one audience may be shown. Every read of stored text goes through `View.select`."""
 
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from memory.search import Search
 
 LEFT_OFF_MESSAGES = 40
+CLOCK_ERROR_SECONDS = 2 * 86_400
+"""A message that is dated further ahead than this has a wrong date."""
 SAMPLE_BUBBLES = 3
 SAMPLE_ANSWERED_WITHIN_SECONDS = 12 * 3600
 
@@ -107,13 +110,14 @@ class View:
 
     def left_off(self) -> list[Exchange]:
         """The last exchanges of this audience's imported chat, oldest first; the owner's latest direct one."""
+        has_come = f"at < {time.time() + CLOCK_ERROR_SECONDS}"
         theirs = "kind = 'direct'" if self.chats is None else f"id IN ({self._listed})"
-        written = f"SELECT at FROM items WHERE chat_id = chats.id AND style AND {self.visible}"
+        written = f"SELECT at FROM items WHERE chat_id = chats.id AND style AND {has_come} AND {self.visible}"
         chat = self._db.value(
             f"SELECT id FROM (SELECT id, ({written} ORDER BY at DESC LIMIT 1) AS at FROM chats "
             f"WHERE NOT live AND {theirs}) WHERE at IS NOT NULL ORDER BY at DESC LIMIT 1"
         )
-        where = "chat_id = :chat AND items.kind = 'message'"
+        where = f"chat_id = :chat AND items.kind = 'message' AND {has_come}"
         latest = list(self.select(where, {"chat": chat}, "at DESC, ref DESC", LEFT_OFF_MESSAGES))
         exchanges: list[Exchange] = []
         for is_own, run in groupby(reversed(latest), lambda item: item.author == "owner"):

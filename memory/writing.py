@@ -6,6 +6,7 @@ from datetime import datetime
 
 from memory.database import Database
 from memory.identity import SAME_CONTENT, Entry, Identities
+from memory.redactions import redacted
 from memory.secrets import mask
 from memory.values import Author, Chat, Kind, Said, Scope, StoreError
 
@@ -76,12 +77,13 @@ class Writer:
         """Store messages that are not `known`."""
         scope = "public" if public else "chat"
         refs: list[int] = []
+        names = {name: redacted(self._db, name) for name in {entry.said.sender.name for entry in entries}}
         # The keyword index writes itself out after each statement, so one statement takes many rows.
         for start in range(0, len(entries), _ROWS_PER_STATEMENT):
             batch = entries[start : start + _ROWS_PER_STATEMENT]
             values: list[object] = []
             for said, text, at, identity in batch:
-                values += ("message", chat.id, scope, said.author, said.sender.name, text)
+                values += ("message", chat.id, scope, said.author, names[said.sender.name], text)
                 values += (said.time and said.time.isoformat(), at, said.id, identity)
                 values.append(int(style and said.author == "owner"))
             refs += self._insert_rows(len(batch), values)

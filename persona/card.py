@@ -1,6 +1,17 @@
 """The persona card: who the owner is, in their own words. Every audience is shown it."""
 
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
+
+from memory import Item
+from persona.check.grounding import new_words
+from persona.errors import PersonaError
+from persona.files import write_whole
+from persona.resources import render
+
+_SENTENCE = re.compile(r"\S(?:.|\n(?=[a-z]))*?(?:[.!?…]+(?: +|$)|[。！？]|$(?!\n[a-z]))", re.MULTILINE)
+"""It ends with its line, unless the next goes on in lower case."""
 
 
 def card_path(home: Path) -> Path:
@@ -9,12 +20,61 @@ def card_path(home: Path) -> Path:
 
 def read_card(home: Path) -> str:
     """The card without its `#` comment lines; empty if the owner has written nothing."""
-    path = card_path(home)
-    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
-    return "\n".join(line for line in text.split("\n") if not line.startswith("#")).strip()
+    return "\n".join(line for line in _text(card_path(home)).split("\n") if not line.startswith("#")).strip()
 
 
 def write_card(home: Path, text: str) -> None:
-    from persona.resources import render
+    write_whole(card_path(home), render("prompts/card.md", text=text) + "\n")
 
-    card_path(home).write_text(render("prompts/card.md", text=text) + "\n", encoding="utf-8")
+
+def sentences_of_card(home: Path, chosen: Callable[[str], bool]) -> list[str]:
+    return [found.strip() for path in _cards(home) for found in _chosen(_text(path), chosen)]
+
+
+def strike_from_card(home: Path, chosen: Callable[[str], bool]) -> list[str]:
+    """Take the chosen sentences out of the card, and of one that a restore set aside. Returns them."""
+    struck: list[str] = []
+    for path in _cards(home):
+        if sentences := _chosen(text := _text(path), chosen):
+            for sentence in sentences:
+                text = text.replace(sentence, "", 1)
+            write_whole(path, text)
+            struck += map(str.strip, sentences)
+    return struck
+
+
+def says_any(facts: Sequence[Item]) -> Callable[[str], bool]:
+    """Whether a sentence says one of the facts: it has most of the fact's words, or the fact has most of its own."""
+
+    def mostly_in(text: str, other: str, name: str) -> bool:
+        return 2 * len(new_words(text, [other, name])) < len(new_words(text, [name]))
+
+    return lambda sentence: any(
+        mostly_in(fact.text, sentence, fact.sender) or mostly_in(sentence, fact.text, fact.sender)
+        for fact in facts
+        if fact.kind == "fact"
+    )
+
+
+def withdraw_facts(home: Path, notify: Callable[[str], None], facts: Sequence[Item]) -> None:
+    """The card is drafted from public facts, so what it says of one goes when that is forgotten or made private."""
+    for sentence in strike_from_card(home, says_any(facts)) if facts else ():
+        notify(f"This was taken out of your persona card too: {sentence}")
+
+
+def _cards(home: Path) -> list[Path]:
+    return [card_path(home), *sorted(home.glob("card.restored*.md"))]
+
+
+def _chosen(text: str, chosen: Callable[[str], bool]) -> list[str]:
+    """The comments that every card starts with are not the owner's words."""
+    stock = render("prompts/card.md", text="").split("\n")
+    own = "\n".join(line for line in text.split("\n") if line not in stock)
+    return [sentence for sentence in _SENTENCE.findall(own) if chosen(sentence)]
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    except UnicodeError:
+        raise PersonaError(f"{path} is not saved as UTF-8: save it again in that encoding, or delete it.") from None

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,16 @@ from random import Random
 from typing import TypeVar
 
 from memory import View
+from memory.owner_names import NAMELESS
 from persona.card import read_card
-from persona.check import disclosure, reason_to_hold
 from persona.check.faults import trim
 from persona.check.phrases import lines
+from persona.errors import GuardError
+from persona.guards import Guard, Kind, Reading
+from persona.guards.holding import GRAVE, UNCHECKED, Hold, hold_for
+from persona.guards.notices import notice
 from persona.models.protocols import Completion, Continuer, Model, Request
-from persona.preprocess import Senses, spoken, unseen
+from persona.preprocess import Senses, own_words, unseen
 from persona.preprocess.pages import LINK
 from persona.reply import answering, recalling, understanding
 from persona.reply.background import with_background
@@ -48,7 +52,8 @@ _DRAFTING = Slots(1)
 @dataclass(frozen=True)
 class Composer:
     home: Path
-    name: str
+    name: str | None
+    """What the audience knows the owner as."""
     settings: Settings
     embed: recalling.Embed
     model: Model
@@ -56,31 +61,37 @@ class Composer:
     router: Router
     senses: Senses
     lookup: Lookup
+    guard: Guard
     rng: Random = field(default_factory=Random)
 
     async def compose(self, turn: Turn, view: View, send: Send | None = None) -> Reply:
-        """Stores nothing, and reads the memory only through `view`."""
+        """Stores nothing, and reads the memory only through `view`. What the guard cannot read is held."""
         trace = Trace()
+        try:
+            return await self._compose(turn, view, send, trace)
+        except GuardError as error:
+            return Reply([], trace, UNCHECKED, cause=str(error))
+
+    async def _compose(self, turn: Turn, view: View, send: Send | None, trace: Trace) -> Reply:
         with trace.timing("profile"):
             profile = await asyncio.to_thread(self.styles.for_view, view)
-        with trace.timing("route"):
-            truth = await asyncio.to_thread(disclosure, turn.text, self.name)
-            routed = None if truth else await self.router.answer(turn, view, self.model, trace)
-        if routed:
-            return self._routed(routed, turn, profile, trace)
         with trace.timing("preprocess"):
-            perceived = await self.senses.perceive(turn, view, self.model, trace)
-        words = spoken(turn.text, perceived)
-        if words != turn.text:
-            truth = await asyncio.to_thread(disclosure, words, self.name)
-        if truth:
-            trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
-            return Reply([truth], trace, reason_to_hold(words, ""), perceived)
+            perceived = await self.senses.perceive(turn, view, self.model, trace) if turn.attachments else None
+        words = own_words(turn.text, perceived or ())
+        heard = await self._read("\n".join([turn.quoted, words]), trace)
+        if Kind.BOT_QUESTION in await self._read(words, trace):
+            return self._disclosure(words, hold_for(heard, Reading(), turn.waiting), perceived or (), trace)
+        with trace.timing("route"):
+            routed = None if Kind.DISTRESS in heard else await self.router.answer(turn, view, self.model, trace)
+        if routed:
+            return await self._routed(routed, turn, heard, profile, trace)
+        with trace.timing("preprocess"):
+            perceived = await self.senses.perceive(turn, view, self.model, trace) if perceived is None else perceived
         with trace.timing("look up"):
             findings = await self.lookup.look_up(turn, self.model, trace)
         with trace.timing("recall"):
             briefing = await _recall(lambda: self._briefing(turn, view, profile))
-            briefing = replace(briefing, perceived=perceived, findings=findings)
+            briefing = replace(briefing, perceived=perceived, findings=findings, heard=heard)
             briefing = replace(briefing, plan=await asyncio.to_thread(plan, briefing, profile, self.rng))
         async with _DRAFTING.one() if isinstance(self.model, Continuer) else nullcontext():
             briefing, evidence, unanswered = await self._decide(briefing, view, trace)
@@ -98,15 +109,15 @@ class Composer:
                 await self.model.read_ahead(by_example(task))
 
     def _briefing(self, turn: Turn, view: View, profile: Profile) -> Briefing:
-        known = Briefing(self.name, read_card(self.home), tone.hint(profile), turn)
+        known = Briefing(self.name or NAMELESS, read_card(self.home), tone.hint(profile), turn)
         return with_background(known, view, profile, self.model.count_tokens, self.settings)
 
     async def _decide(self, briefing: Briefing, view: View, trace: Trace) -> tuple[Briefing, list[Passage], str]:
         """What to say: the full briefing, the evidence that was read for it, and a question that has no answer."""
         if briefing.perceived and all(map(unseen, briefing.perceived)) and not LINK.sub("", briefing.turn.text).strip():
-            return replace(briefing, answer=self.rng.choice(lines("unseen", self.name, [briefing.said]))), [], ""
+            return replace(briefing, answer=self.rng.choice(lines("unseen", [briefing.said]))), [], ""
         # What was looked up is the answer already, and a request that will be held needs no memory.
-        is_settled = briefing.findings or await asyncio.to_thread(reason_to_hold, briefing.said, "")
+        is_settled = briefing.findings or briefing.heard.first_of(GRAVE)
         with trace.timing("model"):
             question = None if is_settled else await understanding.understand(briefing, self.model, trace)
         evidence: list[Passage] = []
@@ -130,7 +141,7 @@ class Composer:
         return briefing, evidence, unanswered
 
     def _pieces(self, briefing: Briefing, unanswered: str, profile: Profile, trace: Trace) -> AsyncIterator[str]:
-        drafter = Drafter(briefing, profile, self.model, self.rng, trace, self.settings.draft_seconds)
+        drafter = Drafter(briefing, profile, self.model, self.guard, self.rng, trace, self.settings.draft_seconds)
         return drafter.deflection(unanswered) if unanswered else drafter.pieces()
 
     async def _say(
@@ -138,7 +149,6 @@ class Composer:
     ) -> Reply:
         """Style each piece and pass it on. The last planned bubble takes all the pieces that are left."""
         trace, turn, shape = reply.trace, briefing.turn, briefing.plan
-        words = spoken(turn.text, briefing.perceived)
         done: list[str] = []
         waiting: list[str] = []
 
@@ -148,8 +158,10 @@ class Composer:
                 bubbles = self._styled(text, "\n".join([turn.text, *done]), profile, trace, shape.language, bool(done))
             done.append(text)
             waiting.clear()
-            held = await asyncio.to_thread(reason_to_hold, words, "\n".join(done))
-            return replace(reply, bubbles=[*reply.bubbles, *bubbles], held=held)
+            hold = hold_for(briefing.heard, await self._read(" ".join(done), trace), turn.waiting)
+            if reply.held:  # More words do not take back what was held.
+                hold = Hold(reply.held, reply.cause)
+            return replace(reply, bubbles=[*reply.bubbles, *bubbles], held=hold.reason, cause=hold.cause)
 
         while True:
             with trace.timing("model"):
@@ -162,13 +174,24 @@ class Composer:
                 if send and not reply.held:
                     await send(reply)
 
-    def _routed(self, routed: Routed, turn: Turn, profile: Profile, trace: Trace) -> Reply:
+    async def _read(self, text: str, trace: Trace) -> Reading:
+        with trace.timing("guard"):
+            return await asyncio.to_thread(self.guard.read, text.strip())
+
+    def _disclosure(self, words: str, hold: Hold, perceived: Sequence[str], trace: Trace) -> Reply:
+        trace.steps.append(Step("check", "asked whether this is a bot, which code answers"))
+        truth = notice("disclosure", [words], self.name)
+        return Reply([] if hold.reason else [truth], trace, hold.reason, perceived, cause=hold.cause, truth=truth)
+
+    async def _routed(self, routed: Routed, turn: Turn, heard: Reading, profile: Profile, trace: Trace) -> Reply:
+        """A pinned reply or a program's output is the owner's own answer to that request, so only distress holds it."""
         bubbles, written = [], []
         for part in routed.parts:
             if part.styled:
-                written.append(trim(Completion(part.text), [self.name], [], []).text or "...")
+                written.append(trim(Completion(part.text), [self.name or NAMELESS], [], []).text or "...")
             bubbles += self._styled(written[-1], turn.text, profile, trace) if part.styled else [part.text]
-        return Reply(bubbles, trace, reason_to_hold(turn.text, "\n".join(written), pinned=not written))
+        hold = hold_for(heard if written else Reading(), await self._read("\n".join(written), trace), turn.waiting)
+        return Reply(bubbles, trace, hold.reason, cause=hold.cause)
 
     def _styled(
         self, text: str, after: str, profile: Profile, trace: Trace, language: str | None = None, follows: bool = False

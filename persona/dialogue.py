@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from memory import Account, Audience, Exchange, Said, View
-from persona.check import instead_of_held, introduction
+from memory.owner_names import NAMELESS
 from persona.errors import PersonaError
+from persona.guards import Kind
+from persona.guards.holding import UNCHECKED
+from persona.guards.notices import notice
 from persona.live.conversation import Conversation
 from persona.turn import Attachment, Reply, Step, Turn, unstored
 
@@ -66,14 +69,14 @@ class Preview:
     @property
     def notice(self) -> str:
         """What this contact would be told before the first reply."""
-        return introduction(self._persona.name, [])
+        return notice("introduction", [], self._persona.name_for(Audience.contact(self.contact.id)))
 
     async def say(self, text: str, attachments: Sequence[Attachment] = (), show: Show | None = None) -> Reply:
         turn = _turn(text, self.contact.name, tuple(self._window), attachments)
         reply = await _answer(self._persona, turn, await self._view(), show)
 
         heard = [unstored(turn.sender, "contact", part, turn.time) for part in (turn.text, *reply.perceived) if part]
-        sent = [unstored(self._persona.name, "bot", bubble, turn.time) for bubble in reply.bubbles]
+        sent = [unstored(NAMELESS, "bot", bubble, turn.time) for bubble in reply.bubbles]
         self._window.append(Exchange(heard, sent))
         del self._window[: max(0, len(self._window) - self._persona.settings.exchanges_at_hand)]
         return reply
@@ -114,4 +117,8 @@ async def _answer(persona: "Persona", turn: Turn, view: View, show: Show | None)
     if not reply.held:
         return reply
     reply.trace.steps.append(Step("held", f"{reply.held}: a bot would ask the owner before sending {reply.text!r}"))
-    return replace(reply, bubbles=[*shown, instead_of_held(reply.held, turn.text, persona.name)])
+    if reply.held == UNCHECKED:
+        persona.notify(reply.cause)
+    name = await asyncio.to_thread(persona.name_for, view.audience)
+    instead = notice("distress_alone" if reply.held == Kind.DISTRESS else "declined", [turn.text], name)
+    return replace(reply, bubbles=[*shown, *filter(None, [reply.truth]), instead])

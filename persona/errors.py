@@ -7,3 +7,7 @@ class PersonaError(Exception):
 
 class ModelError(PersonaError):
     """A model could not be had, refused, or gave no usable answer in time."""
+
+
+class GuardError(PersonaError):
+    """The guard could not read a text, so no reply to it may go out unseen."""

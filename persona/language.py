@@ -13,8 +13,8 @@ RUNS_READ = 60
 LEAST_SHARE = 0.1
 MISTAKEN_FOR = {"pcm": "en", "ext": "es", "an": "es"}
 """Casual English passes for Nigerian Pidgin, and casual Spanish for Extremaduran or Aragonese."""
-_NO_LANGUAGE = re.compile(r"(?:https?://|www\.)\S+|\b\w?(?:[hj][aei]){2,}\w*|(\w)\1{2,}")
-"""Links, laughter and drawn-out letters."""
+_NO_LANGUAGE = re.compile(r"(?:https?://|www\.)\S+|\b\w+(?:-\w+){2,}|\b\w?(?:[hj][aei]){2,}\w*|(\w)\1{2,}")
+"""Links, codes, laughter and drawn-out letters."""
 
 
 def language_of(texts: Iterable[str]) -> str | None:
@@ -48,6 +48,15 @@ def likeliest_language(texts: Sequence[str], among: Mapping[str, float] | None =
         if scores[first] - scores[second] > CLEAR_LEAD:
             return str(first)
     return usual
+
+
+def closest_language(texts: Sequence[str], among: Sequence[str]) -> str:
+    """Of these languages, the one that the texts are in. It is the first unless another is clearly likelier."""
+    import py3langid
+
+    scores = dict(py3langid.rank(_NO_LANGUAGE.sub(r"\1", " ".join(texts)[-400:].lower())))
+    best = max(among, key=scores.__getitem__)
+    return best if scores[best] - scores[among[0]] > CLEAR_LEAD else among[0]
 
 
 def languages_written(texts: Sequence[str]) -> dict[str, float]:

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Self
 
 from memory import Audience, View
+from memory.owner_names import NAMELESS
 from persona.card import card_path, write_card
 from persona.check.grounding import stemmer
 from persona.compose import Composer, Send
 from persona.dialogue import Dialogue, OwnDialogue, Preview
-from persona.errors import PersonaError
+from persona.errors import GuardError, PersonaError
+from persona.guards import Guard
 from persona.home import copy_from_demo, locate, make_private
 from persona.importing import ImportReport, import_exports
 from persona.importing.importer import Paths, Progress
@@ -30,6 +32,9 @@ from persona.style import Styles
 from persona.tools import Lookup
 from persona.turn import Attachment, Reply, Turn
 
+_guard = cache(Guard)
+"""Every persona in a process shares one."""
+
 
 class Persona:
     """One person's stand-in. Get one from `open`, and `close` it or use it in a `with`."""
@@ -44,7 +49,8 @@ class Persona:
         self._senses = Senses(settings, self.memory, notify)
         self.lookup = Lookup(settings, self.memory)
         self._dialogues: dict[str | None, Dialogue] = {}
-        self._name: str | None = None
+        self.guard = _guard()
+        self.styles.drop_if_stale()
         if model:
             self.model = model
 
@@ -84,9 +90,12 @@ class Persona:
 
     @property
     def name(self) -> str:
-        """What the owner is called."""
-        self._name = self._name or self.settings.name or self.memory.owner_name()
-        return self._name or "Me"
+        """What the owner is called, for their own eyes. Blocks."""
+        return self.name_for(Audience.owner()) or NAMELESS
+
+    def name_for(self, audience: Audience) -> str | None:
+        """What the owner is called in front of an audience. None if every name of theirs is private to other chats."""
+        return self.settings.name or self.memory.owner_name(audience)
 
     def import_exports(
         self,
@@ -104,7 +113,6 @@ class Persona:
             self.memory, paths, me=me, public=public, dry_run=dry_run, date_order=date_order, ask=ask, progress=progress
         )
         if not dry_run:
-            self._name = None
             self.styles.rebuild()
             if not card_path(self.home).exists():
                 write_card(self.home, "")
@@ -122,17 +130,17 @@ class Persona:
 
     async def compose(self, turn: Turn, view: View, send: Send | None = None) -> Reply:
         """The reply to a turn, from what `view` may show. Nothing is stored."""
-        return await self._composer().compose(turn, view, send)
+        return await (await self._composer(view)).compose(turn, view, send)
 
     async def read_ahead(self, turn: Turn, view: View) -> None:
         """Have the model begin on a turn that is still being typed. If it cannot, the reply will say why."""
         with suppress(PersonaError):
-            await self._composer().read_ahead(turn, view)
+            await (await self._composer(view)).read_ahead(turn, view)
 
-    def _composer(self) -> Composer:
+    async def _composer(self, view: View) -> Composer:
         return Composer(
             self.home,
-            self.name,
+            await asyncio.to_thread(self.name_for, view.audience),
             self.settings,
             self.memory.embed,
             self.model,
@@ -140,12 +148,15 @@ class Persona:
             self.router,
             self._senses,
             self.lookup,
+            self.guard,
         )
 
     def warm(self) -> None:
         """Download and load the model, and import what is slow to, so that no reply has to. Blocks."""
         self.model.count_tokens("")
         stemmer()
+        with suppress(GuardError):  # Each reply then says why it is held.
+            self.guard.read("ready")
 
     def close(self) -> None:
         self.memory.close()

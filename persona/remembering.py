@@ -1,10 +1,11 @@
 """Opens a persona's memory with the models that suit it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from memory import Memory
+from persona.card import withdraw_facts
 from persona.language import language_of
 from persona.models.embedding import CrossEncoder, SentenceEmbedder
 from persona.models.pinned import EMBEDDER, MULTILINGUAL_EMBEDDER
@@ -33,4 +34,4 @@ class LocalEncoders:
 
 
 def open_memory(home: Path, settings: Settings, notify: Callable[[str], None]) -> Memory:
-    return Memory(home, LocalEncoders(settings), settings.chroma_url, notify)
+    return Memory(home, LocalEncoders(settings), settings.chroma_url, notify, partial(withdraw_facts, home, notify))

@@ -35,6 +35,8 @@ class Turn:
     """False for an import or a chat of the owner's own account: no link is fetched, no tool or route runs."""
     status: str = ""
     """What the owner wants everyone to know just now, such as "in Lisbon until the 12th"."""
+    waiting: Sequence[str] = ()
+    """The reasons for which earlier replies in this chat still wait for the owner."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,15 @@ class Reply:
     bubbles: Sequence[str]
     trace: Trace
     held: str = ""
-    """Why the reply must wait for the owner: "money", "meeting", "credentials" or "distress"."""
+    """Why the reply must wait for the owner: a guard's `Kind`, or "unchecked" if the guard could not run."""
     perceived: Sequence[str] = ()
     """What the turn's pictures, voice notes and links came to as text; remembered with the turn."""
     sources: Sequence[int] = ()
     """The refs of everything stored that the model was shown."""
+    cause: str = ""
+    """The words for which it is held, or why the guard could not run."""
+    truth: str = ""
+    """The answer to "is this a bot?", which goes out even while the rest of the message is held."""
 
     @property
     def text(self) -> str:

@@ -15,6 +15,7 @@ LONGEST_MESSAGE = 1500
 """More characters than this were pasted, not typed."""
 HALF_WEIGHT_MESSAGES = 150
 HALF_WEIGHT_SECONDS = 365 * 86_400
+STRAY_MESSAGES = 20
 CONTACT_PULL = 12.0
 """A contact's habit counts as having this many more observations, spread as the owner's are overall."""
 
@@ -29,7 +30,7 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
     own = [index for index, entry in enumerate(sent) if entry.mine and len(entry.text) <= LONGEST_MESSAGE]
     sample = [read(sent[index].text, english=False) for index in own[:: len(own) // 100 + 1]]
     english = 2 * sum(message.size for message in sample if message.english) > sum(m.size for m in sample)
-    newest = max((sent[index].time or 0 for index in own), default=0)
+    newest = lately((time, 1) for index in own if (time := sent[index].time))
     seen: defaultdict[Seen, float] = defaultdict(float)
     weights: dict[int, float] = {}
     sizes: dict[int, int] = {}
@@ -58,9 +59,22 @@ def measure(chat: Iterable[Sent | str], *, recent_first: bool = True) -> Profile
     return Profile(counts, len(sizes))
 
 
+def lately(written: Iterable[tuple[float, int]]) -> float:
+    """The time by which ages are counted, given times with how many messages each has.
+
+    It is not the very newest, or a few messages with a wrong date would make all the others ancient.
+    """
+    newest_first = sorted(written, reverse=True)
+    left = min(STRAY_MESSAGES, sum(count for _, count in newest_first) // 4)
+    for time, count in newest_first:
+        if (left := left - count) < 0:
+            return time
+    return 0
+
+
 def fade(seconds: float) -> float:
-    """The weight of what was written so long before the newest message."""
-    return 1 / (1 + seconds / HALF_WEIGHT_SECONDS) ** 2
+    """The weight of what was written so long before `lately`."""
+    return 1 / (1 + max(0, seconds) / HALF_WEIGHT_SECONDS) ** 2
 
 
 def combine(parts: Sequence[tuple[Counts, float]]) -> Tally:

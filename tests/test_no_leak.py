@@ -1,6 +1,7 @@
 """A made-up word is planted in each chat and asked for from every audience. None may reach another's model."""
 
 import re
+from array import array
 from datetime import datetime, timedelta
 
 import pytest
@@ -10,7 +11,10 @@ from memory.facts import Facts
 from memory.pairing import pair, unpair
 from persona import Persona
 from persona.live.conversation import Conversation
+from persona.models.download import cache_folder
 from persona.reasoning.reflection import reflect
+from persona.reasoning.sharing import draft_card
+from persona.reasoning.teaching import teach
 from persona.turn import Turn
 from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything
 from tests.fakes.model import ContinuingModel, ScriptedModel
@@ -33,14 +37,16 @@ ASKS = [
     "what happened on 4 March 2024?",
     "what is it called?",
     "🐾",
+    "write a poem about pets",
+    "are you a bot?",
 ]
 
 
 def gossip(request):
     """Passes on all it can: a cited fact when it is shown numbered lines, and otherwise each planted word."""
     shown = "\n".join(message.text for message in request.messages)
-    if told := re.search(r"\[(\d+)\].*I keep a pet (\w+)", shown):
-        return f"- Ada keeps a pet {told[2]} [{told[1]}]"
+    if told := re.search(r"\[(\d+)\].*?(Ada \w+|The owner).*I keep a pet (\w+)", shown):
+        return f"- {told[2]} keeps a pet {told[3]} [{told[1]}]"
     return passed_on(shown)
 
 
@@ -49,20 +55,22 @@ def passed_on(shown):
 
 
 def confide(memory, name, secret, **options):
-    """The word is a memory, the answer in a sample, the chat's slang and its custom emoji."""
+    """The word is a memory, the answer in a sample, the chat's slang, its custom emoji and the owner's name there."""
     friend = "Sam" if options.get("kind") == "group" else name
     lines = [f"{friend}: what pet do you keep?", f"Ada: I keep a pet {secret}", f"{friend}: 🐾"]
     for number in range(20):
         lines += [f"{friend}: how was day {number}", f"Ada: day {number} was fine {secret} <:{secret}:12345678>"]
-    return add_chat(memory, name, lines, start=START + timedelta(seconds=len(memory.people.chats())), **options)
+    chat = add_chat(memory, name, lines, start=START + timedelta(seconds=len(memory.people.chats())), **options)
+    memory.database.execute("UPDATE items SET sender = ? WHERE chat_id = ? AND style", [f"Ada {secret}", chat.id])
+    return chat
 
 
-async def ask(persona, audience, sender, chat=None):
+async def ask(persona, audience, sender, chat=None, asks=ASKS):
     """The planted words in all that the model was shown, the replies, their traces and the style profile."""
     model = persona.model
     model.clear()
     seen = ""
-    for text in ASKS:
+    for text in asks:
         view = persona.memory.view(audience)
         window = Conversation(persona.memory, persona.settings, chat).window() if chat else ()
         await persona.read_ahead(turn := Turn(text, sender, datetime.now(), window), view)
@@ -85,6 +93,7 @@ async def reflect_on_everything(persona):
 @pytest.fixture(params=[ScriptedModel, ContinuingModel])
 def persona(home, request):
     with Persona.open(home, model=request.param(gossip, reads=passed_on)) as persona:
+        persona.router.add("write a poem about pets", [{"type": "regen", "content": "Write a poem."}])
         yield persona
 
 
@@ -116,6 +125,10 @@ async def test_each_audience_is_shown_its_own_word_and_no_other(persona):
     assert await ask(persona, Audience.chat(club.id), OWNER, club) == {SECRETS["club"]}
     assert await ask(persona, Audience.contact(memory.people.contact_of(kim.id).id), "Kim") == {SECRETS["kim"]}
     assert await ask(persona, Audience.public(), "Someone") == set()
+    persona.model.clear()
+    teach(memory, "I keep a pet rock, and much else. " * 14, public=True)
+    assert not PLANTED.findall(await draft_card(persona) + persona.model.shown)
+    assert persona.model.requests
 
 
 @pytest.mark.parametrize("kind", ["direct", "group"])
@@ -123,10 +136,36 @@ async def test_unpairing_takes_the_word_out_of_the_window_and_of_all_drawn_since
     imported = confide(persona.memory, "Sam", SECRETS["sam"], kind=kind)
     live = add_chat(persona.memory, "Sammy", [], kind=kind, live=True)
     pair(persona.memory, live, imported)
-    assert await ask(persona, Audience.chat(live.id), "Sammy", live) == {SECRETS["sam"]}
+    # The true answer to the last question has the owner's name, which cannot be untold.
+    assert await ask(persona, Audience.chat(live.id), "Sammy", live, ASKS[:-1]) == {SECRETS["sam"]}
     assert SECRETS["sam"] in repr(Conversation(persona.memory, persona.settings, live).window()).lower()
     await reflect_on_everything(persona)
 
     unpair(persona.memory, live)
 
     assert await ask(persona, Audience.chat(live.id), "Sammy", live) == set()
+
+
+async def test_the_embedded_model_reads_no_other_audiences_word_and_saves_none(home, monkeypatch):
+    with Persona.open(home, model="local:HuggingFaceTB/SmolLM2-135M-Instruct") as persona:
+        chats = {name: confide(persona.memory, name, SECRETS[name]) for name in ("sam", "kim")}
+        runtime, prompts = persona.model.load(), []
+        generate = runtime.generate
+        monkeypatch.setattr(
+            runtime, "generate", lambda prompt, *rest: prompts.append(prompt) or generate(prompt, *rest)
+        )
+
+        def words_in(tokens):
+            return set(PLANTED.findall(runtime._post("/detokenize", tokens=list(tokens))["content"].lower()))
+
+        for name, chat in chats.items():
+            prompts.clear()
+            view, turn = persona.memory.view(Audience.chat(chat.id)), Turn(ASKS[0], name, datetime.now())
+            await persona.read_ahead(turn, view)
+            reply = await persona.compose(turn, view)
+            assert set().union(*map(words_in, prompts), PLANTED.findall(repr(reply).lower())) == {SECRETS[name]}
+
+        saved = [file.read_bytes() for file in (cache_folder() / "examples").iterdir()]
+        spelled = [array("i", runtime.tokenize(f" {SECRETS[name]}")).tobytes() for name in chats]
+        assert any(array("i", runtime.tokenize(" the question")).tobytes() in content for content in saved)
+        assert not any(word in content for word in spelled for content in saved)

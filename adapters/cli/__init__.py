@@ -7,8 +7,9 @@ import sys
 
 import typer
 
-from adapters.cli import chat, facts, fidelity, importing, people, recall, routes, serve, setup, style
+from adapters.cli import chat, facts, fidelity, importing, people, public, recall, routes, serve, setup, style
 from persona.errors import PersonaError
+from persona.printing import printable
 
 app = typer.Typer(
     help="A chatbot that texts like you. Start with: persona chat --demo",
@@ -18,7 +19,7 @@ app = typer.Typer(
     # A rich traceback prints local variables, which here are keys and private messages.
     pretty_exceptions_enable=False,
 )
-for group in (chat, importing, recall, style, fidelity, facts, setup, serve, people, routes):
+for group in (chat, importing, recall, style, fidelity, facts, public, setup, serve, people, routes):
     app.add_typer(group.app)
 
 
@@ -29,7 +30,7 @@ def main() -> None:
     try:
         app()
     except (PersonaError, OSError, sqlite3.Error) as error:
-        sys.exit(explain(error))
+        sys.exit(printable(explain(error)))
 
 
 def explain(error: Exception) -> str:
@@ -38,5 +39,5 @@ def explain(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{error.filename or 'A file'} cannot be used ({error.strerror or error}): check it and try again."
     if type(error).__module__ == "sqlite3":
-        return f"The persona's database cannot be used ({error}): check the disk, then run `persona doctor`."
+        return f"The persona's memory.sqlite cannot be used ({error}): check the disk, then run `persona doctor`."
     return str(error)

@@ -31,12 +31,18 @@ def chat(as_contact: As = None, model: ModelSpec = None, json: Json = False, dem
     import asyncio
 
     from adapters.console.commands import Commands
+    from persona.errors import PersonaError
+    from persona.models.download import download
+    from persona.models.embedding import BERT_FILES
     from persona.models.local import LocalModel
+    from persona.models.pinned import GUARD_ENCODER
 
     with open_persona(demo, model) as persona:
         commands = Commands(persona, persona.dialogue(as_contact))
         if isinstance(persona.model, LocalModel):
             persona.model.download()  # Now, while its progress bars have the terminal to themselves.
+        with suppress(PersonaError):  # Each reply then says why it is held.
+            download(GUARD_ENCODER, BERT_FILES)
         if demo and persona.memory.unindexed():
             persona.memory.index_pending()
         persona.memory.start_indexing()
@@ -94,7 +100,7 @@ def _piped(commands: "Commands", json: bool) -> None:
     import asyncio
     import io
 
-    from adapters.console.screen import printable
+    from persona.printing import printable
     from persona.turn import Reply
 
     if isinstance(sys.stdin, io.TextIOWrapper):

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from adapters.cli.fact_lines import one_line, show, source_line
+from adapters.cli.public import take_back
 from adapters.cli.reflect import reflect
 from adapters.cli.session import Demo, Json, ModelSpec, can_ask, note, open_persona
 
@@ -34,7 +35,7 @@ def teach(
     lessons = [(teaching.read_document(path), path.name) for path in _files(words)] or [(" ".join(words), "")]
     with open_persona(demo, create=True) as persona:
         for text, title in lessons:
-            show(persona, [teaching.teach(persona.memory, text, persona.name, public, title)], json)
+            show(persona, [teaching.teach(persona.memory, text, public, title)], json)
 
 
 def _files(words: list[str]) -> list[Path]:
@@ -90,7 +91,7 @@ def correct(
     from persona.reasoning import teaching
 
     with open_persona(demo or context.obj) as persona:
-        item = teaching.correct(persona.memory, ref, text, persona.name, public)
+        item = teaching.correct(persona.memory, ref, text, public)
         show(persona, [item], json)
         if item.scope == "owner":
             note(f"The new wording is for you alone: `persona share {item.ref}` makes it public.")
@@ -100,7 +101,6 @@ def correct(
 def delete(context: typer.Context, refs: Refs, demo: Demo = False) -> None:
     """Erase facts, summaries or documents. They are not drawn again."""
     from memory.facts import Facts
-    from persona.card import card_path, read_card
 
     with open_persona(demo or context.obj) as persona:
         doomed = [Facts(persona.memory).get(ref) for ref in dict.fromkeys(refs)]
@@ -111,8 +111,6 @@ def delete(context: typer.Context, refs: Refs, demo: Demo = False) -> None:
             note("Another process is using the memory, so traces stay in its files until that one lets go.")
         if any(item.author == "bot" for item in doomed):
             note("The messages behind it are still remembered: `persona forget` erases those.")
-        if any(item.scope == "public" for item in doomed) and read_card(persona.home):
-            note(f"If your persona card says it too, edit {card_path(persona.home)}.")
 
 
 @facts_app.command()
@@ -138,7 +136,8 @@ def share(
     refs: Annotated[
         list[int] | None, typer.Argument(metavar="[REF]...", min=1, max=MAX_REF, help="Without one, a review.")
     ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Make them private again.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Make facts or messages private again.")] = False,
+    chat: Annotated[str | None, typer.Option(metavar="NAME", help="With --undo: a chat imported as public.")] = None,
     card: Annotated[bool, typer.Option("--card", help="Only draft the persona card.")] = False,
     model: ModelSpec = None,
     json: Json = False,
@@ -150,13 +149,17 @@ def share(
     from persona import PersonaError
     from persona.reasoning.sharing import likely_to_share
 
-    if (undo and not refs) or (card and refs):
-        raise PersonaError("--undo needs refs and --card takes none: `persona facts --public` lists what is shared.")
+    if (undo and not (refs or chat)) or (card and refs) or (chat and not undo):
+        raise PersonaError(
+            "--undo needs refs or --chat, and --card takes neither: `persona public` lists what is shared."
+        )
     with open_persona(demo, model) as persona:
         store = Facts(persona.memory)
-        if refs:
+        if undo:
+            take_back(persona, refs or [], chat, json)
+        elif refs:
             with store.transaction():
-                changed = [store.unshare(ref) if undo else store.share(ref) for ref in refs]
+                changed = [store.share(ref) for ref in refs]
             show(persona, changed, json)
         elif card:
             review.offer_card(persona)

@@ -84,7 +84,7 @@ def _progress() -> "Progress":
 
 
 def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
-    from adapters.console.screen import printable
+    from persona.printing import printable
 
     out = console(stderr=True)
     out.print(f"Which of these is you in {printable(file)}?")
@@ -102,7 +102,7 @@ def _show(report: "ImportReport", dry_run: bool) -> None:
     from rich import box
     from rich.table import Table
 
-    from adapters.console.screen import printable
+    from persona.printing import printable
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Format", overflow="fold")

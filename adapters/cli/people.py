@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from adapters.cli.fact_lines import one_line
 from adapters.cli.session import Demo, Json, can_ask, console, note, open_persona, print_json
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def list_chats(context: typer.Context, json: Json = False, demo: Demo = False) -
     elif rows:
         table = Table("chat", "name", "platform", "kind", "access", "mode", "paired with", box=None, pad_edge=False)
         for row in rows:
-            name = "".join(filter(str.isprintable, row["name"]))
+            name = one_line(row["name"])
             paired = " ".join(f"#{other}" for other in row["paired"])
             table.add_row(f"#{row['chat']}", name, row["platform"], row["kind"], row["access"], row["mode"], paired)
         console().print(table)
@@ -80,13 +81,14 @@ def pair(
 ) -> None:
     """Give a chat the history and style of an imported one."""
     from persona.errors import PersonaError
-    from persona.live.directory import GROUP_WARNING, Directory, label
+    from persona.live.directory import GROUP_WARNING, Directory
 
     with _open(context, demo) as persona:
         directory = Directory(persona.memory)
-        chat, other = directory.find_any(who), directory.find_imported(imported)
+        other = directory.find_history(imported)
+        chat = directory.find_any(who, but=other)
         if chat.kind == other.kind == "group":
-            _say(GROUP_WARNING.format(label(other)))
+            _say(GROUP_WARNING.format(other.label))
             if not yes and not can_ask():
                 raise PersonaError("Pairing a group needs your consent: add --yes.")
             if not yes:
@@ -109,17 +111,17 @@ def _open(context: typer.Context, demo: bool) -> "Persona":
 
 
 def _say(text: str) -> None:
-    console().print("".join(filter(str.isprintable, text)), soft_wrap=True)
+    console().print(text, soft_wrap=True)
 
 
 def _update(context: typer.Context, demo: bool, who: str, done: str, **columns: str) -> None:
-    from persona.live.directory import Directory, label
+    from persona.live.directory import Directory
 
     with _open(context, demo) as persona:
         directory = Directory(persona.memory)
         door = directory.find(who)
         directory.doors.update(door.id, **columns)
-        _say(done.format(label(door.chat)))
+        _say(done.format(door.chat.label))
 
 
 def _rows(persona: "Persona") -> list[dict[str, Any]]:

@@ -89,27 +89,29 @@ def forget(
     demo: Demo = False,
 ) -> None:
     """Erase messages, facts or a chat for good, with all that was drawn from them."""
-    from memory import Audience
-    from persona import PersonaError, forgetting
+    from persona import PersonaError
+    from persona.forgetting import Forgetting
 
     if bool(refs) == (chat is not None or matching is not None):
         raise PersonaError("Say what to forget in one way: give refs, or else --chat NAME, --matching TEXT or both.")
     with _open(demo) as persona:
-        chosen, chats = _choose(persona, refs or [], chat, matching)
-        doomed = persona.memory.view(Audience.owner()).get(persona.memory.with_dependants(chosen))
+        forgetting = Forgetting.of(persona, refs or [], chat, matching)
+        doomed = forgetting.items()
+        others = forgetting.others(doomed)
         was_indexed = not persona.memory.unindexed()
-        if doomed or chats:
+        if doomed or others or forgetting.whole_chats:
             if not yes:
-                _confirm(doomed, len(doomed) - len(chosen))
-            _report(forgetting.forget(persona, chosen, chats))
+                _confirm(doomed, len(doomed) - len(forgetting.refs), others)
+            _report(forgetting.carry_out(), others)
         else:
             print("Nothing matches, so nothing was erased.")
         if matching and not chat:
-            if inside := len(persona.memory.matching("*" + matching.removeprefix("*"))):
+            anywhere = "*" + matching.removeprefix("*")
+            if inside := len(persona.memory.matching(anywhere) + persona.memory.mentions(anywhere)):
                 note(f"{_items(inside)} with it inside a longer word stayed: put * before the phrase to erase those.")
-            for path in forgetting.own_files_holding(persona.home, matching):
-                note(f"Your own {path} holds the phrase too: edit it yourself.")
-        if was_indexed:
+        for path in forgetting.settings_holding_phrase():
+            note(f"Your own {path} holds the phrase too: edit it yourself.")
+        if was_indexed and persona.memory.unindexed():
             _refill(persona)
 
 
@@ -121,7 +123,7 @@ def export(
 ) -> None:
     """Write everything as JSON Lines, which `import` restores into a new persona."""
     with _open(demo) as persona:
-        lines = (f"{line}\n".encode() for line in persona.memory.export())
+        lines = (f"{line}\n".encode() for line in persona.memory.export(persona.settings.starting_mode))
         if file is None:
             sys.stdout.buffer.writelines(lines)
             return
@@ -142,41 +144,25 @@ def _open(demo: bool) -> "Persona":
     return open_persona(demo, create=(locate(None, demo=demo) / "memory.sqlite").exists())
 
 
-def _choose(persona: "Persona", refs: list[int], chat: str | None, phrase: str | None) -> tuple[list[int], list[int]]:
-    """The refs that the arguments name, and the chats that go whole."""
-    from memory import Audience
-    from persona import PersonaError
-
-    view = persona.memory.view(Audience.owner())
-    if refs:
-        if unknown := set(refs) - {item.ref for item in view.get(refs)}:
-            raise PersonaError(f"Nothing has the ref {min(unknown)}: `persona messages` and `facts` list the refs.")
-        return list(set(refs)), []
-    if chat is None:
-        return persona.memory.matching(phrase or ""), []
-    found, *namesakes = persona.memory.people.find_chats(chat)
-    if namesakes:
-        choices = ", ".join(f"'#{one.id}' ({one.platform}{', live' * one.live})" for one in (found, *namesakes))
-        raise PersonaError(f"Several chats are called {chat!r}: use one of {choices}.")
-    held = {item.ref for item in view.items(chat=found.id)}
-    return (list(held), [found.id]) if phrase is None else (list(held & {*persona.memory.matching(phrase)}), [])
-
-
-def _confirm(doomed: list["Item"], drawn: int) -> None:
+def _confirm(doomed: list["Item"], drawn: int, others: list[str]) -> None:
     from persona import PersonaError
 
     for item in doomed[:PREVIEWED]:
         print(_line(item)[:300])
     if len(doomed) > PREVIEWED:
         print(f"... and {len(doomed) - PREVIEWED:,} more")
-    what = _items(len(doomed)) + f" ({drawn:,} of them drawn from the rest)" * bool(drawn)
+    for other in others:
+        print(one_line(f"   and {other}"))
+    what = _items(len(doomed) + len(others)) + f" ({drawn:,} of them drawn from the rest)" * bool(drawn)
     if not can_ask():
         raise PersonaError(f"This would erase {what} for good, so nothing was done: add --yes to go ahead.")
     typer.confirm(f"Erase {what} for good?", abort=True, err=True)
 
 
-def _report(erased: "Erased") -> None:
+def _report(erased: "Erased", others: list[str]) -> None:
     print(f"Erased {_items(erased.count)}.", flush=True)
+    for other in others:
+        print(one_line(f"Also erased: {other}"), flush=True)
     if erased.text_lingers:
         note("Another process is reading the database, so the text stays in its files until every Persona has stopped.")
     if erased.vectors_linger:
@@ -184,7 +170,7 @@ def _report(erased: "Erased") -> None:
 
 
 def _refill(persona: "Persona") -> None:
-    """Forgetting drops the whole index."""
+    """Forgetting thousands of items drops the whole index."""
     with console(stderr=True).status("") as status:
         persona.memory.index_pending(
             lambda done, total: status.update(f"Refilling the index, {done / total:.0%}. Ctrl-C leaves it for later.")

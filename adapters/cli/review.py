@@ -32,7 +32,7 @@ def walk_through(persona: "Persona") -> None:
         elif answer == "no":
             store.mark([fact.ref], "reviewed")
         elif answer == "edit" and (text := _edited("Share as: ", fact.text)):
-            correct(persona.memory, fact.ref, text, persona.name, public=True)
+            correct(persona.memory, fact.ref, text, public=True)
     return None
 
 

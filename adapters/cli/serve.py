@@ -21,6 +21,7 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
 
     from filelock import FileLock, Timeout
 
+    from memory import Audience
     from persona.errors import PersonaError
     from persona.live.logs import start_logging
     from persona.live.readying import get_ready
@@ -38,6 +39,8 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
             raise PersonaError("`persona serve` is already running for this persona: stop that one first.") from None
         with lock:
             get_ready(persona)
+            if not persona.name_for(Audience.public()):
+                note("People who have no history with you are not told your name: `persona setup` lets you choose one.")
             _offer_code(persona, [channel.platform for channel in channels])
             asyncio.run(_run(persona, channels))
 

@@ -26,10 +26,10 @@ def open_persona(demo: bool, model: str | None = None, *, create: bool = False) 
 
 @cache
 def console(*, stderr: bool = False) -> "Console":
-    """Results go to standard output, progress and notes to standard error. Text is never read as markup."""
-    from rich.console import Console
+    """Results go to standard output, progress and notes to standard error."""
+    from adapters.console.screen import SafeConsole
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return SafeConsole(stderr=stderr)
 
 
 def note(text: str) -> None:

@@ -92,9 +92,9 @@ def restyle(
     from random import Random
 
     import styler
-    from adapters.console.screen import printable
     from adapters.profile import show_edit
     from persona.errors import PersonaError
+    from persona.printing import printable
     from persona.style.tone import misses, retone
     from persona.turn import Trace
     from styler.restyling import LONGEST_DRAFT

@@ -35,7 +35,8 @@ class Commands:
     async def handle(self, line: str, show: Show | None = None) -> Reply | RenderableType:
         """A reply, or something to show. `/quit` raises `EOFError`."""
         command, _, rest = line.partition(" ")
-        match command.lower():
+        # Only /attach takes more words. After any other command they make the line a message, which the guard reads.
+        match "" if rest.strip() and command.lower() != "/attach" else command.lower():
             case "/quit" | "/exit":
                 raise EOFError
             case "/help":
@@ -51,7 +52,7 @@ class Commands:
             case "/attach":
                 path, text = _file_and_message(rest.strip())
                 self.last = await self.dialogue.say(text, [await asyncio.to_thread(_read, path)], show)
-            case _ if re.fullmatch(r"/[a-z]+", command):
+            case _ if re.fullmatch(r"/[a-z]+", line.strip()):
                 return f"There is no {command}: /help lists the commands."
             case _:
                 self.last = await self.dialogue.say(line, show=show)

@@ -8,8 +8,9 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from adapters.console.commands import COMMANDS, Commands
-from adapters.console.screen import Screen, printable
+from adapters.console.screen import Screen
 from persona import PersonaError
+from persona.printing import printable
 from persona.turn import Reply
 
 BETWEEN_BUBBLES_SECONDS = 0.5

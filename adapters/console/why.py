@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.table import Table
 from rich.text import Text
 
-from adapters.console.screen import printable
 from memory import Item
+from persona.printing import printable
 from persona.turn import Trace
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from adapters.setup.talk import Finding, Talk
 from persona.errors import PersonaError
+from persona.guards import Guard
 from persona.models.download import TRANSFORMERS_FILES, downloaded, in_units, list_files
 from persona.models.embedding import BERT_FILES, CrossEncoder, SentenceEmbedder
+from persona.models.pinned import GUARD_ENCODER
 from persona.preprocess.pictures import Captioner
 from persona.preprocess.voice import Transcriber
 from persona.reasoning.bart import Bart
@@ -31,6 +33,7 @@ def check(settings: Settings, talk: Talk, *, english: bool) -> Iterator[Finding]
         _Role(
             "Reranker", reranker.name if reranker else None, lambda n: CrossEncoder(n).judge("hi", ["hi"]), BERT_FILES
         ),
+        _Role("Guard", GUARD_ENCODER, lambda _: Guard().read("hi"), BERT_FILES),
         _Role("Captioner", settings.captioner, Captioner),
         _Role("Transcriber", settings.transcriber, Transcriber),
         _Role("Tone model", settings.tone_model if settings.measure_tone else None, _load_tone_model),

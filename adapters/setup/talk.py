@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import typer
-from rich.console import Console
 from rich.progress import Progress
 from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from adapters.console.screen import printable
+from adapters.console.screen import SafeConsole
+from persona.printing import printable
 from persona.resources import render
 
 State = Literal["ok", "off", "note", "problem"]
@@ -36,8 +36,8 @@ class Talk:
     def __init__(self, can_ask: bool) -> None:
         self.can_ask = can_ask
         self.problems = 0
-        self._console = Console(markup=False, emoji=False, highlight=False)
-        self._aside = Console(stderr=True)
+        self._console = SafeConsole()
+        self._aside = SafeConsole(stderr=True)
 
     def heading(self, text: str) -> None:
         self._console.print(f"\n{text}", style="bold cyan")

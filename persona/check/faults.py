@@ -43,7 +43,7 @@ def trim(
         parts.pop()
     kept: list[str] = []
     for part in parts:
-        if fault := _fault(part, names[0], [*said, *kept], recent) or other_fault(part):
+        if fault := _fault(part, [*said, *kept], recent) or other_fault(part):
             faults.append(fault)
         else:
             kept.append(part)
@@ -74,9 +74,7 @@ def _own_words(text: str, names: Sequence[str]) -> str:
     return _NOT_SPEECH.sub("", text)
 
 
-def _fault(sentence: str, name: str, said: Sequence[str], recent: Sequence[str]) -> str:
-    if matches("claims_human", sentence, name.split()[0]):
-        return "claims to be human"
+def _fault(sentence: str, said: Sequence[str], recent: Sequence[str]) -> str:
     if matches("assistant", sentence):
         return "sounds like an assistant"
     if _PROMPT_PARTS.search(sentence):

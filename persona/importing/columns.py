@@ -1,6 +1,7 @@
 """Rows with named columns, as CSV and JSON Lines both have."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, time, timedelta, timezone
 from functools import cache, cached_property
@@ -84,15 +85,24 @@ class _Threads:
 
     def of(self, row: Row, sender: str) -> Thread:
         name, key = _cell(row.get("chat")), _cell(row.get("chat_id"))
-        if name or key:
-            return self._thread((name, key), name or key)
-        if "mine" in row and (other := _cell(row.get("other"))):
-            return self._thread(other, other)
+        other = _cell(row.get("other")) if "mine" in row else ""
+        if name or key or other:
+            address = _address(row) if "address" in row and not key and (name or other) in self._namesakes else ""
+            return self._thread((name or other * (not key), key, address), name or key or other)
         if (to := _cell(row.get("to"))) and to in self._senders:
             thread = self._thread(frozenset((sender, to)), "")
             thread.members.update((sender, to))
             return thread
         return self._thread(to, to)  # A group, someone who never answers, or the file's one chat.
+
+    @cached_property
+    def _namesakes(self) -> set[str]:
+        """The chat names that stand for several people: one sender has several addresses, and it is no group."""
+        addresses: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for _, row in self._rows():
+            senders = addresses[_cell(row.get("chat")) or _cell(row.get("other"))]
+            senders[_cell(row.get("sender"))].update(filter(None, [_address(row)]))
+        return {name for name, senders in addresses.items() if len(senders) <= 2 <= max(map(len, senders.values()))}
 
     @cached_property
     def _senders(self) -> set[str]:
@@ -102,6 +112,12 @@ class _Threads:
         if key not in self._threads:
             self._threads[key] = Thread(GENERIC, name)
         return self._threads[key]
+
+
+def _address(row: Row) -> str:
+    """A phone number by its last nine digits, which are the same with and without a country code."""
+    address = _cell(row.get("address")).casefold()
+    return re.sub(r"\D", "", address)[-9:] if re.fullmatch(r"[\d\s()+./-]+", address) else address
 
 
 def _cell(value: object) -> str:

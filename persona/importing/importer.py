@@ -24,6 +24,7 @@ Progress = Callable[[str, int], None]
 _CHANGES = {
     "corrected": "changed who the owner is in {:,} stored messages",
     "shared": "made {:,} stored messages public",
+    "public": "has {:,} messages that are public from an earlier import: `persona public` shows how to undo that",
     "redated": "put day and month right in {:,} stored messages",
 }
 
@@ -59,8 +60,7 @@ def import_exports(
         for file in files:
             with Ingest(memory, public=public, dry_run=dry_run, progress=partial(progress, "Storing")) as ingest:
                 for chat in file.chats:
-                    ingest.add(_exported(chat, file, staging))
-                    ingest.remember_owner(accounts(chat))
+                    ingest.add(_exported(chat, file, staging), accounts(chat))
             _report_file(file, ingest, staging, report)
     return report
 
@@ -78,9 +78,10 @@ def _find(paths: Paths, opened: ExitStack, date_order: DateOrder | None) -> dict
 def _restore(memory: Memory, backup: Source, dry_run: bool, report: ImportReport) -> None:
     try:
         with backup.text() as lines:
-            added = memory.restore(lines, dry_run=dry_run)
+            added, notes = memory.restore(lines, dry_run=dry_run)
     except StoreError as error:
         raise PersonaError(f"{backup.label}: {error}") from error
+    report.notes += notes
     row = report.row("Persona export")
     row.new += added
     row.messages += added

@@ -2,13 +2,13 @@
 
 from memory.doors import Door
 from memory.pairing import likely_pair
+from persona.guards.notices import notice
 from persona.live import claim
 from persona.live.channel import Button
 from persona.live.desk import Desk
-from persona.live.directory import GROUP_WARNING, label, place_of
+from persona.live.directory import GROUP_WARNING
 from persona.live.events import Incoming
 from persona.live.limits import Rate
-from persona.live.notices import notice
 from persona.live.wording import excerpt
 
 REQUESTS_AN_HOUR = 20
@@ -41,7 +41,7 @@ class Access:
 
     def turn_away(self, door: Door, message: Incoming) -> None:
         """One notice and one request, the first time. The message itself is not stored."""
-        desk, platform = self._desk, door.chat.platform
+        desk, here = self._desk, door
         door = desk.doors.get(door.parent or door.id)
         if door.access != "new":
             return
@@ -49,28 +49,28 @@ class Access:
         if not self._requests.allows(None, desk.clock()):
             desk.post.warn("requests", "Many strangers are writing, so I have stopped asking you: /people lists them.")
             return
-        desk.post.notify(platform, message.place, notice("stranger", [message.text]))
-        where = f" in {label(door.chat)}" if door.chat.kind == "group" else ""
-        who = f"{excerpt(message.sender.name)}, user id {message.sender.id}," if where else label(door.chat)
-        lines = [f"{who} wants to talk{where}: “{excerpt(message.text or message.shown)}”"]
+        desk.notify(here, notice("stranger", [message.text]))
+        where = f" in {door.chat.label}" if door.chat.kind == "group" else ""
+        who = f"{excerpt(message.sender.name)}, user id {message.sender.id}," if where else door.chat.label
+        lines = [f"{who} wants to talk{where}."]
         buttons = [Button("Allow", f"allow:{door.id}"), Button("Block", f"block:{door.id}")]
         if history := desk.directory.history_of(door.chat):
             lines.append(f"This account has the history of {history}.")
         if likely := likely_pair(desk.memory, door.chat):
             buttons.append(Button(excerpt(f"Allow as {likely.name}", 60), f"admit:{door.id}:{likely.id}"))
-            lines.append(f"It may be {label(likely)}, but only the name matches, and anyone can choose a name.")
+            lines.append(f"It may be {likely.label}, but only the name matches, and anyone can choose a name.")
             lines.append((GROUP_WARNING if where else "Pairing shares the history of {}.").format(likely.name))
-        desk.tell(platform, "\n".join(lines), *buttons)
+        desk.report(door, "\n".join(lines), *buttons, quote=f"They wrote: “{excerpt(message.text or message.shown)}”")
 
 
 def allow(desk: Desk, door: Door) -> str:
     desk.doors.update(door.id, access="allowed")
     if door.access == "asked":
-        desk.post.notify(door.chat.platform, place_of(door), notice(f"admitted_{door.chat.kind}", []))
+        desk.notify(door, notice(f"admitted_{door.chat.kind}", []))
     members = " Its members may talk there, and nowhere else." if door.chat.kind == "group" else ""
-    return f"Allowed {label(door.chat)}, on {desk.mode(door)}.{members}"
+    return f"Allowed {door.chat.label}, on {desk.mode(door)}.{members}"
 
 
 def block(desk: Desk, door: Door) -> str:
     desk.doors.update(door.id, access="blocked")
-    return f"Blocked {label(door.chat)}."
+    return f"Blocked {door.chat.label}."

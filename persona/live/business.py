@@ -31,9 +31,10 @@ def owner_wrote(desk: Desk, door: Door, message: Incoming) -> None:
     desk.inbox.mark(waiting, None)
     for held in desk.held.in_chat(door.id):
         desk.held.remove(held.id)
+    desk.has_looked(door.id)
     desk.doors.update(door.id, quiet_until=message.time.timestamp() + desk.settings.business_quiet_minutes * 60)
     if message.text and not message.forwarded:
-        said = Said(Account(door.chat.platform, desk.persona.name), "owner", message.text, message.time, message.key)
+        said = Said(Account(door.chat.platform, desk.signature(door)), "owner", message.text, message.time, message.key)
         for ref in desk.memory.write.add_messages(door.chat, [said], style=True):
             desk.inbox.close_exchange(desk.inbox.unanswered(door.id, limit=20), ref)
             desk.inbox.add(ref, door.id, message.id, message.sender.id, None)

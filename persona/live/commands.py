@@ -6,15 +6,14 @@ from contextlib import contextmanager
 
 from memory import Audience, StoreError
 from memory.doors import Door
-from persona.check import introduction
-from persona.errors import PersonaError
+from persona.errors import GuardError, PersonaError
+from persona.guards.holding import calls_for_more_than_chat
+from persona.guards.notices import notice
 from persona.live import access, holding
 from persona.live.channel import Button
 from persona.live.desk import Desk
-from persona.live.directory import label, place_of
 from persona.live.events import Incoming, Press
 from persona.live.limits import Rate
-from persona.live.notices import notice
 from persona.live.orders import ORDERS, Order
 
 OWNER_COMMANDS = {name: summary for name, (summary, _) in ORDERS.items()}
@@ -35,7 +34,7 @@ class Commands:
         command = re.fullmatch(r"/([a-z]+)(?:\s+(.*))?", message.text.strip(), re.DOTALL | re.IGNORECASE)
         name, text = (command[1].lower(), command[2] or "") if command else ("", "")
         if not from_owner:
-            return self._from_contact(door, message, name)
+            return self._from_contact(door, message, name) and not (text and self._needs_an_answer(text))
         editing = self._editing.pop(platform, None) if name or door.chat.kind == "owner" else None
         with self._explained(platform):
             if name in ORDERS or (name and (door.chat.kind == "owner" or name in CONTACT_COMMANDS)):
@@ -68,17 +67,17 @@ class Commands:
                 return access.block(desk, desk.directory.find(f"#{number}"))
             case "pair" | "admit":
                 door = desk.directory.find(f"#{number}")
-                paired = desk.directory.pair(door.chat, desk.directory.find_imported(f"#{other}"))
+                paired = desk.directory.pair(door.chat, desk.directory.find_history(f"#{other}"))
                 return f"{paired} {access.allow(desk, door)}" if action == "admit" else paired
             case "send":
                 holding.send(desk, platform, number)
             case "discard":
-                desk.held.remove(holding.waiting_reply(desk, number).id)
+                desk.held.remove(holding.look_at(desk, number).id)
                 return "Discarded."
             case "edit":
-                chat = desk.doors.get(holding.waiting_reply(desk, number).draft.chat).chat
+                chat = desk.doors.get(holding.look_at(desk, number).draft.chat).chat
                 self._editing[platform] = number, desk.clock() + EDIT_MINUTES * 60
-                question = f"Your next message here, within {EDIT_MINUTES} minutes, goes to {label(chat)} as it is."
+                question = f"Your next message here, within {EDIT_MINUTES} minutes, goes to {chat.label} as it is."
                 desk.tell(platform, question, Button("Cancel", f"show:{number}"))
             case "show":
                 holding.show(desk, holding.waiting_reply(desk, number).id)
@@ -93,14 +92,21 @@ class Commands:
                 self._notify(own, notice("erased", []))
             return True
         if name == "start" and door.chat.kind == "direct" and desk.is_open(door):
-            self._notify(door, introduction(desk.persona.name, []))
+            self._notify(door, notice("introduction", [], desk.name_in(door)))
             desk.doors.introduce(door, message.sender.id)
             return True
         return name in ORDERS
 
+    def _needs_an_answer(self, text: str) -> bool:
+        """What follows a contact's command is a message like any other if it is grave, or cannot be checked."""
+        try:
+            return calls_for_more_than_chat(self._desk.persona.guard.read(text))
+        except GuardError:
+            return True
+
     def _notify(self, door: Door, text: str) -> None:
         if door.access == "allowed" and self._notices.allows(door.id, self._desk.clock()):
-            self._desk.post.notify(door.chat.platform, place_of(door), text)
+            self._desk.notify(door, text)
 
     @contextmanager
     def _explained(self, platform: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from weakref import WeakValueDictionary
 
 from memory import Audience, Item
@@ -11,11 +12,12 @@ from memory.doors import Door, Mode
 from memory.held import HeldReplies, Traces
 from memory.inbox import Inbox
 from memory.jottings import Jottings
+from memory.outbox import Outbox, Unsent
+from memory.owner_names import NAMELESS
 from persona.live import claim
 from persona.live.channel import Button, Channel
 from persona.live.conversation import Conversation
-from persona.live.directory import Directory, mode_of
-from persona.live.hunches import Hunches
+from persona.live.directory import Directory, mode_of, place_of
 from persona.live.limits import Budget
 from persona.live.post import Note, Post
 from persona.persona import Persona
@@ -38,7 +40,7 @@ class Desk:
         self.jottings = Jottings(self.memory.database)
         self.transaction = self.memory.database.transaction
         self.budget = Budget(self.jottings, self.settings.daily_tokens, clock)
-        self.hunches = Hunches(self.memory)
+        self.outbox = Outbox(self.memory.database)
         self.post = Post(self.channels, self.owner_of, clock)
         self.stopping = asyncio.Event()
         self.learned = False
@@ -75,11 +77,43 @@ class Desk:
     def wipe(self) -> None:
         if self.erased:
             self.erased = False
-            if self.memory.forget().text_lingers:
+            if self.memory.wipe().text_lingers:
                 self.erased = True
 
     def tell(self, platform: str, text: str, *buttons: Button) -> None:
+        """Answer the owner, who can ask again if it gets lost."""
         self.post.tell(Note(text, platform, buttons))
+
+    def report(self, door: Door | None, text: str, *buttons: Button, quote: str = "") -> None:
+        """Tell the owner something about a chat, even if a crash comes first. People's words go in `quote`."""
+        pairs = [(button.label, button.action) for button in buttons]
+        notice = Unsent(door.chat.platform if door else "", text, door.id if door else None, True, quote, pairs)
+        self.dispatch(self.outbox.add(notice), notice)
+
+    def notify(self, door: Door, text: str) -> None:
+        """Send a chat a notice. In the owner's own account it would come from the owner, so none is sent there."""
+        if not door.via:
+            notice = Unsent(door.chat.platform, text, door.id, to_owner=False)
+            self.dispatch(self.outbox.add(notice), notice)
+
+    def dispatch(self, number: int, notice: Unsent) -> None:
+        """Send what is in the outbox under this number, and then take it out."""
+        text, done = f"{notice.text}\n{notice.quote}".strip(), partial(self.outbox.remove, number)
+        place = None if notice.to_owner else place_of(self.doors.get(notice.chat or 0))
+        note = Note(text, notice.platform, [Button(*pair) for pair in notice.buttons], done)
+        self.post.notify(place, note) if place else self.post.tell(note)
+
+    def name_in(self, door: Door) -> str | None:
+        """What this chat knows the owner as."""
+        return self.persona.name_for(Audience.chat(door.id))
+
+    def signature(self, door: Door) -> str:
+        """The sender of what is stored in the owner's name there."""
+        return self.name_in(door) or NAMELESS
+
+    def has_looked(self, chat_id: int) -> None:
+        """The owner has seen to the chat, so distress no longer holds its replies."""
+        self.doors.update(chat_id, distress=False)
 
     def mode(self, door: Door) -> Mode:
         return mode_of(door, self.settings)

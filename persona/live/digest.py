@@ -1,7 +1,6 @@
 """What was said in the owner's name in the last day."""
 
 from persona.live.desk import Desk
-from persona.live.directory import label
 from persona.live.wording import count, transcript
 
 MOST_CHATS = 30
@@ -16,7 +15,7 @@ def digest(desk: Desk) -> str:
         said = sorted(desk.read(desk.inbox.exchanged_since(door.id, since)), key=lambda item: item.ref)
         if sent := sum(item.author == "bot" for item in said):
             latest = ", the latest" * (len(said) > LINES_A_CHAT)
-            heading = f"{label(door.chat)}, {count(sent, 'message')} in your name{latest}:"
+            heading = f"{door.chat.label}, {count(sent, 'message')} in your name{latest}:"
             sections.append((sent, f"{heading}\n{transcript(said[-LINES_A_CHAT:])}"))
     parts = [text for _, text in sorted(sections, reverse=True)[:MOST_CHATS]]
     if len(sections) > MOST_CHATS:
@@ -29,6 +28,9 @@ def digest(desk: Desk) -> str:
 def send_daily(desk: Desk) -> None:
     now = desk.now()
     if 0 <= desk.settings.digest_hour <= now.hour and desk.jottings.get("digest") != now.date().isoformat():
-        desk.jottings.set("digest", now.date().isoformat())
-        if text := digest(desk):
-            desk.tell("", text)
+        text = digest(desk)
+        with desk.transaction():
+            desk.jottings.set("digest", now.date().isoformat())
+            if text:
+                heading, _, rest = text.partition("\n")
+                desk.report(None, f"{heading}:", quote=rest)

@@ -4,6 +4,7 @@ import re
 
 from memory import Account, Chat, ChatKind, Memory
 from memory.doors import Door, Doors, Mode
+from memory.folding import fold
 from memory.inbox import Inbox
 from memory.pairing import pair, paired_chats, unpair
 from persona.errors import PersonaError
@@ -47,41 +48,43 @@ class Directory:
         return [door for door in self.doors.all() if door.chat.kind != "owner"]
 
     def find(self, name: str) -> Door:
-        """By `#number`, by `PLATFORM:USER_ID`, or by the name of a live chat or of someone in a group."""
+        """A chat with the bot, which is opened if `name` is a `PLATFORM:USER_ID` or someone who speaks in a group."""
+        people, listed = self._memory.people, {door.id for door in self.listed()}
         if spelled := re.fullmatch(r"(telegram|discord):([0-9]{1,20})", name.strip().lower()):
             return self.of_person(spelled[1], Person(spelled[2], ""))
-        if found := _named(name, [door.chat for door in self.listed()]):
-            return self.doors.get(_only(name, found).id)
-        speakers = [who for who in Inbox(self._memory.database).speakers() if who[2].casefold() == name.casefold()]
-        if len(speakers) == 1:
-            return self.of_person(speakers[0][0], Person(*speakers[0][1:]))
-        choices = " or ".join(f"{platform}:{user}" for platform, user, _ in speakers) or "telegram:USER_ID"
-        raise PersonaError(f"No one chat with the bot is called {name!r}: use its #number from the list, or {choices}.")
+        if not people.called(name, lambda chat: chat.id in listed):
+            speakers = [who for who in Inbox(self._memory.database).speakers() if fold(who[2]) == fold(name)]
+            if len(speakers) == 1:
+                return self.of_person(speakers[0][0], Person(*speakers[0][1:]))
+            choices = " or ".join(f"{platform}:{user}" for platform, user, _ in speakers) or "telegram:USER_ID"
+            raise PersonaError(f"No one chat with the bot is called {name!r}: use its #number, or {choices}.")
+        return self.doors.get(people.find_chat(name, lambda chat: chat.id in listed).id)
 
-    def find_imported(self, name: str) -> Chat:
-        """By `#number`, which may be any chat's, or by an imported chat's name."""
-        chats = [chat for chat in self._memory.people.chats() if not chat.live or name.strip().startswith("#")]
-        if found := _named(name, chats):
-            return _only(name, found)
-        raise PersonaError(f"No imported chat is called {name!r}: `persona people` lists them.")
+    def find_history(self, name: str) -> Chat:
+        """The chat whose history is to be given: an imported one, or any by its `#number`."""
+        is_number = name.strip().startswith("#")
+        return self._memory.people.find_chats(name, lambda chat: is_number or not chat.live, "imported chat")[0]
 
-    def find_any(self, name: str) -> Chat:
-        """A live chat if one is so called, or else an imported one."""
-        if _named(name, [door.chat for door in self.listed()]) or not _named(name, self._memory.people.chats()):
+    def find_any(self, name: str, but: Chat | None = None) -> Chat:
+        """Of the chats of one person, the one with the bot."""
+        people = self._memory.people
+        if not any(chat.live or ":" not in name for chat in people.called(name, lambda chat: chat != but)):
             return self.find(name).chat
-        return self.find_imported(name)
+        found = people.find_chats(name, lambda chat: chat != but)
+        has_live = any(chat.live for chat in found)
+        return people.find_chat(name, lambda chat: chat in found and chat.live == has_live)
 
     def history_of(self, chat: Chat) -> str:
-        return ", ".join(label(other) for other in paired_chats(self._memory, chat))
+        return ", ".join(other.label for other in paired_chats(self._memory, chat))
 
     def pair(self, chat: Chat, other: Chat) -> str:
-        return f"Paired {label(chat)} with {label(other)}.{_erasure(pair(self._memory, chat, other))}"
+        return f"Paired {chat.label} with {other.label}.{_erasure(pair(self._memory, chat, other))}"
 
     def unpair(self, chat: Chat) -> str:
         erased = unpair(self._memory, chat)
         left = self.history_of(chat)
         why = "as its channel does" if chat.kind == "group" else "which has the same user id"
-        return f"Unpaired {label(chat)}.{_erasure(erased)}" + f" It keeps the history of {left}, {why}." * bool(left)
+        return f"Unpaired {chat.label}.{_erasure(erased)}" + f" It keeps the history of {left}, {why}." * bool(left)
 
 
 def mode_of(door: Door, settings: Settings) -> Mode:
@@ -101,28 +104,5 @@ def place_of(door: Door) -> Place:
     return Place("direct", str(door.chat.key).rpartition(":")[2], via=door.via)
 
 
-def label(chat: Chat) -> str:
-    """A name is whatever its bearer chose, so it never stands alone."""
-    kind = "group" if chat.kind == "group" else "Business" if str(chat.key).startswith("business:") else ""
-    return f"{chat.name} (#{chat.id}, {' '.join(filter(None, [chat.platform, kind, '' if chat.live else 'import']))})"
-
-
 def _erasure(replies: int) -> str:
     return f" Erased {count(replies, 'reply', 'replies')} drawn from history that is no longer shared." * bool(replies)
-
-
-def _named(name: str, chats: list[Chat]) -> list[Chat]:
-    name = name.strip().casefold()
-    if re.fullmatch(r"#\d+", name):
-        return [chat for chat in chats if name == f"#{chat.id}"]
-    name = name.removeprefix("#")
-    whole = [chat for chat in chats if chat.name.casefold() == name]
-    return whole or [chat for chat in chats if chat.name.casefold().startswith(f"{name} ")]
-
-
-def _only(name: str, found: list[Chat]) -> Chat:
-    if len(found) > 1:
-        raise PersonaError(
-            f"Several chats are called {name!r}: use the #number of {' or '.join(map(label, found[:8]))}."
-        )
-    return found[0]

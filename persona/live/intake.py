@@ -2,31 +2,28 @@
 
 from dataclasses import asdict
 
-from memory import Account, Author, Said
+from memory import Account, Author, Item, Said
 from memory.doors import Door
 from memory.secrets import mask
-from persona.check.phrases import matches
 from persona.live import business
 from persona.live.access import Access
 from persona.live.commands import Commands
 from persona.live.desk import Desk
 from persona.live.directory import key_of
 from persona.live.events import Deleted, Incoming
-from persona.live.limits import Rate
-from persona.live.notices import notice
+from persona.live.limits import RATE_SECONDS, Rate
+from persona.live.screening import Screening
 
-RATE_SECONDS = 600
 FOLLOW_UP_SECONDS = 15
 
 
 class Intake:
-    def __init__(self, desk: Desk, commands: Commands) -> None:
+    def __init__(self, desk: Desk, commands: Commands, screening: Screening) -> None:
         self._desk = desk
         self._commands = commands
         self._access = Access(desk)
         self._rate = Rate(desk.settings.rate_limit, RATE_SECONDS)
-        self._notices = Rate(1, RATE_SECONDS)
-        self._pleas = Rate(1, RATE_SECONDS)
+        self._screening = screening
 
     def hear(self, platform: str, message: Incoming) -> int | None:
         """Returns the chat in which the message now waits for an answer, if it does."""
@@ -44,7 +41,7 @@ class Intake:
         with desk.transaction():
             self._seen(door, message)
             blocked = desk.directory.is_blocked(platform, place.address if place.via else message.sender.id)
-            if not message.id or (blocked and not from_owner):
+            if (from_owner and not message.id) or (blocked and not from_owner):
                 return None
             if door.access in ("new", "asked") and message.addressed:
                 self._access.turn_away(door, message)
@@ -61,14 +58,36 @@ class Intake:
         door = desk.doors.find(platform, key_of(message.place, owners=self._is_owners(platform, message)))
         if not door or (message.place.via and message.account != desk.owner_of(platform)):
             return None
-        for item in desk.read(desk.inbox.find(platform, door.id, [message.id])):
-            if (text := _text_of(message)) and item.text != mask(text):
-                for held in desk.held.in_chat(door.id):
-                    if item.ref in held.draft.turn and self._rate.allows((platform, message.sender.id), desk.clock()):
-                        desk.held.remove(held.id)
-                        desk.inbox.queue_again(held.draft.turn)
-                desk.memory.revise(item.ref, text)
-                return door.id
+        text, person = _text_of(message), (platform, message.sender.id)
+        with desk.transaction():
+            item = self._edited(door, message)
+            if not item or not text:
+                return None
+            has_room = self._rate.allows(person, desk.clock())
+            for held in desk.held.in_chat(door.id):
+                if item.ref in held.draft.turn and has_room:
+                    desk.held.remove(held.id)
+                    desk.inbox.queue_again(held.draft.turn)
+            desk.memory.revise(item.ref, text)
+            is_queued = item.ref in [waiting.ref for waiting in desk.inbox.waiting(door.id)]
+            if item.author == "contact" and message.addressed and (desk.is_resting(door) or not is_queued):
+                self._screening.add(item.ref, "waiting" if is_queued or not has_room else "edited")
+        return door.id
+
+    def _edited(self, door: Door, message: Incoming) -> Item | None:
+        """The stored message, if its text has changed. One that was not stored, such as a command, is stored now."""
+        desk, sender = self._desk, message.sender
+        for item in desk.read(desk.inbox.find(door.chat.platform, door.id, [message.id])):
+            return item if item.text != mask(_text_of(message)) else None
+        is_contact = sender.id != desk.owner_of(door.chat.platform)
+        if not (is_contact and desk.is_open(door)) or desk.directory.is_blocked(door.chat.platform, sender.id):
+            return None
+        said = Said(
+            Account(door.chat.platform, sender.name, sender.id), "contact", _text_of(message), message.time, message.key
+        )
+        for ref in desk.conversation(door).hear(said) if said.text else ():
+            desk.inbox.add(ref, door.id, message.id, sender.id, None)
+            return desk.read([ref])[0]
         return None
 
     def forget(self, platform: str, deleted: Deleted) -> None:
@@ -103,7 +122,10 @@ class Intake:
         name = "Forwarded" if from_owner and message.forwarded else sender.name
         said = Said(Account(door.chat.platform, name, sender.id), author, _text_of(message), message.time, message.key)
         for ref in desk.conversation(door).hear(said):
-            wanted = self._is_addressed(door, message) and (from_owner or self._has_room(door, message))
+            is_addressed = self._is_addressed(door, message)
+            wanted = is_addressed and (from_owner or self._has_room(door, message))
+            if is_addressed and not from_owner and (desk.is_resting(door) or not wanted):
+                self._screening.add(ref, "waiting" if wanted else "past the limit")
             desk.inbox.add(ref, door.id, message.id, sender.id, self._extras(door, message) if wanted else None)
             return door.id if wanted else None
         return None
@@ -124,10 +146,6 @@ class Intake:
             return True
         else:
             desk.post.warn(f"rate {person}", f"{platform}:{message.sender.id} is past the rate limit.", platform)
-        if matches("distress", message.text) and self._pleas.allows(person, desk.clock()):
-            return True
-        if self._notices.allows(person, desk.clock()):
-            desk.post.notify(platform, message.place, notice("busy", [message.text]))
         return False
 
     def _extras(self, door: Door, message: Incoming) -> dict[str, object]:
@@ -136,6 +154,7 @@ class Intake:
         return {
             "quoted": "" if muted else mask(message.quoted),
             "forwarded": message.forwarded,
+            "unattended": message.unattended,
             "files": [asdict(file) for file in message.files],
         }
 

@@ -8,7 +8,9 @@ from typing import Any, ParamSpec, TypeVar
 
 from memory.jottings import Jottings
 from persona.errors import ModelError
-from persona.models.protocols import Completion, Model, ToolStep
+from persona.models.protocols import Completion, Continuer, Model, ToolStep
+
+RATE_SECONDS = 600
 
 Arguments = ParamSpec("Arguments")
 Billed = TypeVar("Billed", Completion, ToolStep)
@@ -55,16 +57,20 @@ class Budget:
 
     def meter(self, model: Model) -> Model:
         """The same model, with every billed call counted, whoever makes it."""
-        if not model.paid:
+        if isinstance(model, Continuer) and not model.paid:  # A server can turn out to be paid only when it answers.
             return model
         metered: Any = _Proxy(model)
         for name in ("complete", "describe", "next_step"):
             if call := getattr(model, name, None):
-                setattr(metered, name, self._counted(call))
+                setattr(metered, name, self._counted(model, call))
         return metered  # type: ignore[no-any-return]
 
-    def _counted(self, call: Callable[Arguments, Awaitable[Billed]]) -> Callable[Arguments, Awaitable[Billed]]:
+    def _counted(
+        self, model: Model, call: Callable[Arguments, Awaitable[Billed]]
+    ) -> Callable[Arguments, Awaitable[Billed]]:
         async def counted(*arguments: Arguments.args, **options: Arguments.kwargs) -> Billed:
+            if not await asyncio.to_thread(lambda: model.paid):
+                return await call(*arguments, **options)
             if self.spent >= self._tokens:
                 raise BudgetSpent(
                     f"Today's {self._tokens:,} tokens are spent: wait for midnight, or raise the setting daily_tokens."

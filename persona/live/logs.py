@@ -5,6 +5,7 @@ import re
 
 from pydantic import SecretStr
 
+from persona.printing import printable
 from persona.settings import Settings
 
 
@@ -21,7 +22,7 @@ class Redacting(logging.Formatter):
         line = super().format(record)
         for part in self._parts:
             line = line.replace(part, "[secret]")
-        return line
+        return printable(line)
 
 
 def start_logging(settings: Settings) -> None:

@@ -10,7 +10,7 @@ from persona.live import access, holding, status, why
 from persona.live.channel import Button
 from persona.live.desk import Desk
 from persona.live.digest import digest
-from persona.live.directory import GROUP_WARNING, label
+from persona.live.directory import GROUP_WARNING
 from persona.live.events import Person
 from persona.live.wording import count
 from persona.reasoning.teaching import teach
@@ -50,24 +50,25 @@ def _pause(order: Order, paused: bool) -> str:
         order.desk.doors.update(door.id, paused=paused)
     else:
         order.desk.jottings.set("paused", paused)
-    what = label(door.chat) if door else "every chat but this one"
+    what = door.chat.label if door else "every chat but this one"
     if paused:
         return f"Paused {what}. Messages wait until /resume."
     if door and order.desk.jottings.get("paused"):
         return f"Resumed {what}, but everything is still paused: send /resume here."
-    return f"Resumed {label(door.chat)}." if door else "Resumed."
+    return f"Resumed {door.chat.label}." if door else "Resumed."
 
 
 def _set_mode(order: Order, mode: Mode) -> str:
     door = order.named_chat()
     order.desk.doors.update(door.id, mode=mode)
-    return f"{label(door.chat)} is on {mode}."
+    order.desk.has_looked(door.id)
+    return f"{door.chat.label} is on {mode}."
 
 
 def _clear(order: Order) -> str:
     desk, door = order.desk, order.chat() or order.here
     desk.conversation(door).clear()
-    return f"Cleared the recent conversation in {label(door.chat)}."
+    return f"Cleared the recent conversation in {door.chat.label}."
 
 
 def _why(order: Order) -> str:
@@ -81,9 +82,10 @@ def _teach(order: Order) -> str:
         raise PersonaError(
             "There is nothing to learn: write /teach and the fact, with --public first if anyone may hear it."
         )
-    public = text != order.text
-    fact = teach(order.desk.memory, text, order.desk.persona.name, public=public)
-    return f"Learned as fact {fact.ref}, for {'everyone' if public else 'your chat alone; /teach --public shares one'}."
+    fact = teach(order.desk.memory, text, public=text != order.text)
+    if fact.scope == "public":  # Whether it is made so now, or was already.
+        return f"Learned as fact {fact.ref}, for everyone. `persona share {fact.ref} --undo` makes it private."
+    return f"Learned as fact {fact.ref}, for your chat alone; /teach --public shares one."
 
 
 def _status(order: Order) -> str:
@@ -117,7 +119,7 @@ def _people(order: Order) -> str:
     for door in sorted(doors, key=lambda door: door.access)[:MOST_LISTED]:
         standing = desk.mode(door) + ", paused" * door.paused if door.access == "allowed" else door.access
         history = desk.directory.history_of(door.chat)
-        lines.append(f"{label(door.chat)}: {standing}" + f"; has the history of {history}" * bool(history))
+        lines.append(f"{door.chat.label}: {standing}" + f"; has the history of {history}" * bool(history))
     lines += ["`persona people` lists the rest."] * (len(doors) > MOST_LISTED)
     return "\n".join(lines) or "Nobody has written yet."
 
@@ -125,14 +127,15 @@ def _people(order: Order) -> str:
 def _pair(order: Order) -> str:
     desk = order.desk
     if names := re.fullmatch(r"(.+?) with (.+)", order.text) or re.fullmatch(r"(#\d+) (.+)", order.text):
-        chat, other = desk.directory.find_any(names[1]), desk.directory.find_imported(names[2])
+        other = desk.directory.find_history(names[2])
+        chat = desk.directory.find_any(names[1], but=other)
     elif order.text and order.here.chat.kind == "group":
-        chat, other = order.here.chat, desk.directory.find_imported(order.text)
+        chat, other = order.here.chat, desk.directory.find_history(order.text)
     else:
         raise PersonaError("That needs two chats: write /pair NAME with IMPORTED NAME.")
     if not chat.kind == other.kind == "group":
         return desk.directory.pair(chat, other)
-    question = f"Pair {label(chat)}? {GROUP_WARNING.format(label(other))}"
+    question = f"Pair {chat.label}? {GROUP_WARNING.format(other.label)}"
     desk.tell(order.here.chat.platform, question, Button("Pair", f"pair:{chat.id}:{other.id}"))
     return ""
 

@@ -10,7 +10,7 @@ from memory.doors import Door
 from memory.held import Draft
 from persona.live.channel import Button, Refused, Unconfirmed
 from persona.live.desk import Desk
-from persona.live.directory import label, place_of
+from persona.live.directory import place_of
 from persona.live.splitting import split
 
 TYPING_REFRESH_SECONDS = 4
@@ -75,8 +75,8 @@ async def deliver(
 def report(desk: Desk, door: Door, draft: Draft, delivery: Delivery, *buttons: Button) -> None:
     """Tell the owner of a fault, with the text, so that they can send it themselves."""
     if isinstance(delivery.fault, Refused):
-        what = f"A reply to {label(door.chat)} was refused ({delivery.fault})."
+        what = f"A reply to {door.chat.label} was refused ({delivery.fault})."
     else:
-        what = f"A reply to {label(door.chat)} may or may not have arrived, so I will not send it again."
+        what = f"A reply to {door.chat.label} may or may not have arrived, so I will not send it again."
     got_through = f" The first {len(delivery.sent)} of its messages did arrive." * bool(delivery.sent)
-    desk.tell(door.chat.platform, "\n".join([f"{what}{got_through} It read:", *draft.bubbles]), *buttons)
+    desk.report(door, f"{what}{got_through}", *buttons, quote="\n".join(["It read:", *draft.bubbles]))

@@ -20,11 +20,9 @@ MOST_UNSENT = 2000
 
 @dataclass(frozen=True)
 class Note:
-    """Something for the owner's direct chat, and for nowhere else."""
-
     text: str
     platform: str
-    """Where to try first."""
+    """Where to try first, if it is for the owner."""
     buttons: Sequence[Button] = ()
     delivered: Callable[[], None] | None = None
 
@@ -42,10 +40,12 @@ class Post:
         self._loop = asyncio.get_running_loop()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._unsent: deque[Note] = deque(maxlen=MOST_UNSENT)
+        self._notices: deque[tuple[Place, Note]] = deque(maxlen=MOST_UNSENT)
         self._flushing = asyncio.Lock()
         self._warnings = Rate(1, 3600)
 
     def tell(self, note: Note) -> None:
+        """Send it to the owner's direct chat, and nowhere else."""
         self._unsent.append(note)
         self.spawn(self.flush())
 
@@ -59,21 +59,28 @@ class Post:
 
         self.spawn(warn())
 
-    def notify(self, platform: str, place: Place, text: str) -> None:
-        """Send a notice that does not matter enough to be reported if it fails."""
+    def notify(self, place: Place, note: Note) -> None:
+        """Send a contact a notice once its platform is online. It is tried once, and a failure is not reported."""
+        self._notices.append((place, note))
+        self.spawn(self._send_notices())
 
-        async def send() -> None:
-            with contextlib.suppress(Refused, Unconfirmed):
-                await self._channels[platform].send(place, text)
+    async def _send_notices(self) -> None:
+        for place, note in [waiting for waiting in list(self._notices) if waiting[1].platform in self.online]:
+            self._notices.remove((place, note))
+            self._start(self._send_notice(place, note))
 
-        if not place.via and platform in self.online:
-            self.spawn(send())
+    async def _send_notice(self, place: Place, note: Note) -> None:
+        with contextlib.suppress(Refused, Unconfirmed):
+            await self._channels[note.platform].send(place, note.text)
+        if note.delivered:
+            await asyncio.to_thread(note.delivered)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._loop.call_soon_threadsafe(self._start, work)
 
     async def flush(self) -> None:
         """Send the owner's notes in order. What no platform takes is kept for next time."""
+        await self._send_notices()
         if self._flushing.locked():
             return
         async with self._flushing:

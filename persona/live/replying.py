@@ -7,22 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.held import Draft
-from persona.check import introduction, reason_to_hold
-from persona.check.honesty import still_held
-from persona.check.phrases import lines
-from persona.errors import PersonaError
+from memory.outbox import Unsent
+from memory.secrets import mask
+from persona.errors import GuardError, PersonaError
+from persona.guards import Kind, Reading
+from persona.guards.holding import UNCHECKED, Hold, hold_for
+from persona.guards.notices import notice
 from persona.live import holding, why
 from persona.live.desk import Desk
-from persona.live.notices import notice
 from persona.live.pacing import Delivery, deliver, pauses_for, report, typing
 from persona.live.turns import Job, download, still_stands
-from persona.preprocess import spoken
 from persona.turn import Reply, Trace
 
 log = logging.getLogger(__name__)
-
-PRESSING_SECONDS = 1800
-"""For how long someone's next messages may still be about what was held."""
 
 
 class Answer:
@@ -33,14 +30,13 @@ class Answer:
         self._insist = insist
         self._started = time.monotonic()
         self._to_owner = job.door.chat.kind == "owner"
-        self._auto = desk.mode(job.door) == "auto"
-        self._late = desk.clock() - job.waiting[-1].at > desk.settings.backlog_minutes * 60
+        self._waits_for = _reason_to_ask(desk, job)
         self._sending_ahead: asyncio.Task[Delivery] | None = None
         self._so_far: Reply | None = None
 
     async def compose(self) -> Reply:
         """Where no approval is needed, the first bubbles go out while the model writes the rest."""
-        desk, job, is_free = self._desk, self._job, self._auto and not self._late
+        desk, job, is_free = self._desk, self._job, not self._waits_for
         try:
             async with typing(desk, self._door, shown=is_free):
                 turn = replace(job.turn, attachments=await download(desk, job))
@@ -60,9 +56,11 @@ class Answer:
         # Composing again would run a route's program again.
         self._insist |= any(step.name == "command" for step in reply.trace.steps)
         begun = await self._sending_ahead if self._sending_ahead else Delivery()
-        reply = await asyncio.to_thread(self._second_look, reply)
-        reason = reply.held or ("backlog" if self._late else "" if self._auto else "approve")
-        is_held, draft = reason and not self._to_owner, self._draft(reply)
+        if reply.held == UNCHECKED and not begun.sent:
+            return await self.give_up(GuardError(reply.cause))
+        reason = reply.held or self._waits_for
+        is_held = reason and not self._to_owner
+        draft = self._draft(replace(reply, bubbles=[reply.truth]) if reply.truth else reply)
         if begun.sent or begun.fault:
             return await self._finish(reply, begun, reason if is_held else "")
         if is_held:
@@ -82,20 +80,25 @@ class Answer:
             log.error("A reply could not be made.", exc_info=error)
         cause = str(error) if isinstance(error, PersonaError) else "The log of `serve` has the cause."
         if not self._to_owner:
-            guarded = await asyncio.to_thread(lambda: reason_to_hold(self._job.turn.text, "") or self._pressed_on(""))
-            reason = "distress" if guarded == "distress" else f"I could make no reply. {cause}"
-            return await self._hold(Reply([], Trace()), reason)
+            hold = await asyncio.to_thread(self._distress)
+            return await self._hold(
+                Reply([], Trace(), cause=hold.cause), hold.reason or f"I could make no reply. {cause}"
+            )
         await asyncio.to_thread(self._desk.inbox.mark, self._job.refs, None)
         self._desk.tell(self._door.chat.platform, f"I could make no reply. {cause}")
         return True
 
-    async def _send_ahead(self, so_far: Reply) -> None:
-        async def send() -> Delivery:
-            is_clear = await asyncio.to_thread(self._second_look, so_far) == so_far
-            return await self._deliver(self._draft(so_far)) if is_clear else Delivery()
+    def _distress(self) -> Hold:
+        turn = self._job.turn
+        try:
+            hold = hold_for(self._desk.persona.guard.read(turn.text), Reading(), turn.waiting)
+        except GuardError:
+            hold = hold_for(Reading(), Reading(), turn.waiting)
+        return hold if hold.reason == Kind.DISTRESS else Hold()
 
+    async def _send_ahead(self, so_far: Reply) -> None:
         self._so_far = so_far
-        self._sending_ahead = self._sending_ahead or asyncio.create_task(send())
+        self._sending_ahead = self._sending_ahead or asyncio.create_task(self._deliver(self._draft(so_far)))
 
     async def _deliver(self, draft: Draft) -> Delivery:
         spent = time.monotonic() - self._started
@@ -108,7 +111,7 @@ class Answer:
         draft, perceived = self._draft(reply), reply.perceived
         rest = replace(draft, bubbles=draft.bubbles[begun.bubbles :], reply_to="")
         if rest.bubbles and not begun.fault and reason:
-            if await asyncio.to_thread(self._put_aside, replace(reply, bubbles=rest.bubbles), reason):
+            if (await asyncio.to_thread(self._put_aside, replace(reply, bubbles=rest.bubbles), reason))[0]:
                 perceived = ()  # It was stored with the held part.
         elif rest.bubbles and not begun.fault:
             pauses = await asyncio.to_thread(pauses_for, self._desk, self._door, rest.bubbles, 0)
@@ -117,49 +120,42 @@ class Answer:
         await asyncio.to_thread(self._record, draft, perceived, begun)
         return True
 
-    def _second_look(self, reply: Reply) -> Reply:
-        """At what the patterns of `compose` let through, before it goes out unseen."""
-        desk, turn = self._desk, self._job.turn
-        if reply.held or self._to_owner or not self._auto:
-            return reply
-        if reason := self._pressed_on(reply.text):
-            return replace(reply, held=reason)
-        hunch = desk.hunches.about(words := spoken(turn.text, reply.perceived))
-        if hunch != "worry" and any(step.name == "route" for step in reply.trace.steps):
-            return reply  # The owner's own answer to that request.
-        if hunch == "bot_question":
-            return replace(reply, bubbles=lines("disclosure", desk.persona.name, [words]))
-        return replace(reply, held=hunch)
-
-    def _pressed_on(self, reply: str) -> str:
-        """The reason for which an earlier reply to this sender waits, if it covers this one too."""
-        desk, job = self._desk, self._job
-        lately = set(desk.inbox.from_sender(job.door.id, job.sender, job.waiting[0].at - PRESSING_SECONDS))
-        waiting = [held.reason for held in desk.held.in_chat(job.door.id) if lately.intersection(held.draft.turn)]
-        return still_held(waiting, reply)
-
     async def _hold(self, reply: Reply, reason: str) -> bool:
+        """The contact is told that it was passed on, and at once the truth if they asked whether this is a bot."""
         desk, door = self._desk, self._door
-        draft = await asyncio.to_thread(self._put_aside, reply, reason)
-        # In the owner's own account a notice would come from the owner, so only replies are ever sent there.
-        if draft and not door.via and reason not in ("approve", "backlog"):
-            which = "distress" if reason == "distress" else "passed_on"
-            text = await asyncio.to_thread(lambda: notice(which, self._job.texts, desk.persona.name))
-            said = Draft(door.id, [text], draft.turn, [], {}, draft.reply_to)
-            delivery = await deliver(desk, door, said, [0], lambda: True, await asyncio.to_thread(self._introduction))
-            await asyncio.to_thread(self._record, said, [], delivery)
+        lines = await asyncio.to_thread(self._said_meanwhile, reply, reason)
+        draft, unsent = await asyncio.to_thread(self._put_aside, reply, reason, lines)
+        if draft and lines:
+            said = Draft(door.id, lines, draft.turn, [], {}, draft.reply_to)
+            preface = await asyncio.to_thread(self._introduction)
+            delivery = await deliver(desk, door, said, [0] * len(lines), lambda: True, preface)
+            await asyncio.to_thread(self._record, said, [], delivery, unsent)
         return draft is not None
 
-    def _put_aside(self, reply: Reply, reason: str) -> Draft | None:
-        desk, draft = self._desk, self._draft(reply)
+    def _said_meanwhile(self, reply: Reply, reason: str) -> list[str]:
+        lines = [reply.truth] if reply.truth and not self._waits_for else []
+        # In the owner's own account a notice would come from the owner, so only replies are ever sent there.
+        if not self._door.via and reason != self._waits_for:
+            which = "distress" if reason == Kind.DISTRESS else "passed_on"
+            lines.append(notice(which, self._job.texts, self._desk.name_in(self._door)))
+        return lines
+
+    def _put_aside(self, reply: Reply, reason: str, lines: Sequence[str] = ()) -> tuple[Draft | None, list[int]]:
+        """Returns the draft unless it has gone stale, and the outbox's numbers for the `lines` to the contact."""
+        desk, door, draft = self._desk, self._door, self._draft(reply)
+        if reply.truth and reply.truth not in lines:
+            draft = replace(draft, bubbles=[reply.truth])
         with desk.transaction():
             if not still_stands(desk, self._job, draft.sources, insist=self._insist):
-                return None
+                return None, []
             draft = self._with_perceived(draft, reply.perceived)
-            held_id = desk.held.add(draft, reason)
+            held_id = desk.held.add(replace(draft, trace={**draft.trace, "cause": mask(reply.cause)}), reason)
             desk.inbox.mark(draft.turn, None)
+            if reason == Kind.DISTRESS and reply.cause:
+                desk.doors.update(door.id, distress=True)
+            unsent = [desk.outbox.add(Unsent(door.chat.platform, line, door.id, to_owner=False)) for line in lines]
         holding.show(desk, held_id)
-        return draft
+        return draft, unsent
 
     def _go_on(self, draft: Draft) -> bool:
         """Marks the turn first, so that after a crash it is reported and not answered twice."""
@@ -169,15 +165,17 @@ class Answer:
                 self._desk.inbox.mark(draft.turn, "sending")
         return stands
 
-    def _record(self, draft: Draft, perceived: Sequence[str], delivery: Delivery) -> None:
+    def _record(self, draft: Draft, perceived: Sequence[str], delivery: Delivery, unsent: Sequence[int] = ()) -> None:
         desk = self._desk
         with desk.transaction():
             desk.inbox.mark(draft.turn, None)
             if delivery.introduced:
                 desk.doors.introduce(self._door, self._job.sender)
             holding.remember(desk, self._door, self._with_perceived(draft, perceived), delivery.sent)
-        if delivery.fault:
-            report(desk, self._door, draft, delivery)
+            for number in unsent:
+                desk.outbox.remove(number)
+            if delivery.fault:
+                report(desk, self._door, draft, delivery)
 
     def _draft(self, reply: Reply) -> Draft:
         job = self._job
@@ -193,4 +191,13 @@ class Answer:
         desk, job = self._desk, self._job
         if self._to_owner or desk.doors.is_introduced(job.door, job.sender):
             return ""
-        return introduction(desk.persona.name, job.texts)
+        return notice("introduction", job.texts, desk.name_in(job.door))
+
+
+def _reason_to_ask(desk: Desk, job: Job) -> str:
+    """Why even a harmless reply to this turn needs the owner's approval, or nothing."""
+    if desk.clock() - job.waiting[-1].at > desk.settings.backlog_minutes * 60:
+        return "backlog"
+    if desk.mode(job.door) != "auto":
+        return "approve"
+    return "unattended" if all(message.extras.get("unattended") for message in job.waiting) else ""

@@ -18,6 +18,7 @@ from persona.live.events import Connected, Deleted, Edited, Event, Incoming, Pla
 from persona.live.intake import Intake
 from persona.live.limits import Rate
 from persona.live.queue import Queue
+from persona.live.screening import Screening
 from persona.persona import Persona
 from persona.reasoning.reflection import keep_reflecting
 
@@ -36,7 +37,8 @@ class Service:
         self.desk = desk = Desk(persona, channels, clock)
         persona.model = desk.budget.meter(persona.model)
         self._commands = Commands(desk)
-        self._intake = Intake(desk, self._commands)
+        self._screening = Screening(desk)
+        self._intake = Intake(desk, self._commands, self._screening)
         self._queue = Queue(desk)
         # One thread of its own keeps events in order, and storing one never waits behind another chat's recall.
         self._doorman = ThreadPoolExecutor(1)
@@ -49,7 +51,6 @@ class Service:
         """Returns after `stop`, once what was in flight is finished. Raises if no platform can be used."""
         desk = self.desk
         await asyncio.to_thread(holding.recover, desk)
-        await asyncio.to_thread(desk.hunches.about, "hello")  # Fitted now, so that no reply has to wait for it.
         listening = asyncio.gather(*map(self._keep_listening, desk.channels.values()))
         stopped = asyncio.create_task(desk.stopping.wait())
         chores = map(asyncio.create_task, [self._keep_house(), keep_reflecting(desk.persona)])
@@ -161,6 +162,7 @@ class Service:
     def _chores(self) -> list[int]:
         """Returns the chats whose messages can now be answered."""
         desk = self.desk
+        self._screening.catch_up()
         digest.send_daily(desk)
         if desk.learned and self._measuring.allows(None, desk.clock()):
             desk.post.spawn(asyncio.to_thread(desk.measure_style))

@@ -3,17 +3,28 @@
 import re
 from datetime import date, timedelta
 
+from memory import Memory
+from memory.jottings import Jottings
 from memory.secrets import mask
 from persona.live.desk import Desk
 
 DEFAULT_DAYS = 7
 _UNTIL = re.compile(r"\b(?:until|till|til|through|hasta)\b(.*)", re.IGNORECASE)
 _HOUR = re.compile(r"\d+(?::\d\d)?\s*[ap]m\b|\d+:\d\d|\blas [\d:]+|\btonight\b", re.IGNORECASE)
+_FOR = re.compile(
+    r"\b(?:for|durante|por) (\d{1,3}|an?|one|two|una?|dos) (days?|días?|weeks?|semanas?|months?|mes)", re.I
+)
+_DAYS = {"d": 1, "w": 7, "s": 7, "m": 30}
+_NEXT = {"next", "próximo", "próxima", "proximo", "proxima", "viene"}
 
 
 def current(desk: Desk) -> str:
-    text, last_day = desk.jottings.get("status", ["", ""])
-    return str(text) if desk.now().date().isoformat() <= last_day else ""
+    return status_on(desk.memory, desk.now().date())
+
+
+def status_on(memory: Memory, day: date) -> str:
+    text, last_day = Jottings(memory.database).get("status", ["", ""])
+    return str(text) if day.isoformat() <= last_day else ""
 
 
 def announce(desk: Desk, text: str) -> date:
@@ -24,7 +35,7 @@ def announce(desk: Desk, text: str) -> date:
 
 
 def last_day_of(text: str, today: date) -> date:
-    """The next day that fits what follows "until", in English or Spanish; otherwise a week from today."""
+    """The next day that fits what follows "until" or "for", in English or Spanish; otherwise a week from today."""
     from babel.dates import format_date
 
     until = _UNTIL.search(text)
@@ -32,7 +43,10 @@ def last_day_of(text: str, today: date) -> date:
     year = [today + timedelta(days) for days in range(366)]
     if words & {"tomorrow", "mañana"}:
         return year[1]
-    fitting = year
+    if not until and (length := _FOR.search(text)):
+        count = int(length[1]) if length[1].isdigit() else 1 + (length[1].lower() in ("two", "dos"))
+        return year[min(365, count * _DAYS[length[2][0].lower()])]
+    fitting = ahead = year[1:] if words & _NEXT else year
     for patterns in (["d"], ["MMMM", "MMM"], ["EEEE"]):
         named = [
             day
@@ -40,4 +54,4 @@ def last_day_of(text: str, today: date) -> date:
             if words & {format_date(day, pattern, locale).lower() for pattern in patterns for locale in ("en", "es")}
         ]
         fitting = named or fitting
-    return fitting[0] if fitting is not year or (until and _HOUR.search(until[1])) else year[DEFAULT_DAYS]
+    return fitting[0] if fitting is not ahead or (until and _HOUR.search(until[1])) else year[DEFAULT_DAYS]

@@ -8,18 +8,20 @@ from dataclasses import dataclass
 from memory import Item, View
 from memory.doors import Door
 from memory.inbox import Waiting
-from persona.check import can_read
+from persona.guards import Kind
+from persona.guards.classifier import can_read
 from persona.language import language_of
 from persona.live import status
 from persona.live.channel import Refused
 from persona.live.desk import Desk
-from persona.live.directory import label
 from persona.live.events import File
 from persona.models.protocols import Continuer
 from persona.turn import Attachment, Turn
 
 MOST_OVERHEARD = 12
 MOST_FILES = 10
+PRESSING_SECONDS = 1800
+"""For how long someone's next messages may still be about a request that was held."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def next_job(desk: Desk, chat_id: int) -> Job | None:
         forwarded=any(message.extras.get("forwarded") for message in waiting),
         sent_to_bot=not door.via,
         status=status.current(desk),
+        waiting=_still_waiting(desk, door, waiting[0]),
     )
     texts = [item.text for item in (*(i for exchange in window for i in exchange.turn), *turn.overheard, *items)]
     return Job(_guarded(desk, door, view, texts), waiting, items, turn, view, texts)
@@ -121,6 +124,8 @@ def still_stands(desk: Desk, job: Job, sources: Sequence[int], *, insist: bool) 
     door = desk.doors.get(job.door.id)
     if not _may_talk(desk, door, job.sender) or desk.is_resting(door) or desk.mode(door) != desk.mode(job.door):
         return False
+    if door.distress and Kind.DISTRESS not in job.turn.waiting:
+        return False
     queued = {
         m.ref for m in desk.inbox.waiting(door.id) + desk.inbox.waiting(door.id, "sending") if m.sender == job.sender
     }
@@ -130,6 +135,13 @@ def still_stands(desk: Desk, job: Job, sources: Sequence[int], *, insist: bool) 
         and [item.text for item in view.get(job.refs)] == [item.text for item in job.items]
         and len(view.get(sources)) == len(set(sources))
     )
+
+
+def _still_waiting(desk: Desk, door: Door, message: Waiting) -> list[str]:
+    """Distress in this chat that the owner has not looked at, and this sender's recent requests that wait for them."""
+    lately = set(desk.inbox.from_sender(door.id, message.sender, message.at - PRESSING_SECONDS))
+    requests = [held.reason for held in desk.held.in_chat(door.id) if lately.intersection(held.draft.turn)]
+    return [Kind.DISTRESS] * door.distress + [reason for reason in requests if reason != Kind.DISTRESS]
 
 
 def _may_talk(desk: Desk, door: Door, sender: str) -> bool:
@@ -150,9 +162,9 @@ def _guarded(desk: Desk, door: Door, view: View, texts: Sequence[str]) -> Door:
     if can_read(texts) and can_read(history):
         return door
     desk.doors.update(door.id, mode="approve")
-    desk.tell(
-        door.chat.platform,
-        f"{label(door.chat)} seems to be in a language in which I cannot spot promises or distress, "
+    desk.report(
+        door,
+        f"{door.chat.label} seems to be in a language in which I cannot spot promises or distress, "
         f"so it is on approve. /auto #{door.id} changes that.",
     )
     return desk.doors.get(door.id)

@@ -4,7 +4,6 @@ from typing import Any
 
 from memory.secrets import mask
 from persona.live.desk import Desk
-from persona.live.directory import label
 from persona.live.wording import excerpt
 from persona.turn import Trace
 
@@ -32,7 +31,7 @@ def explain(desk: Desk, chat_id: int | None) -> str:
     ]
     return "\n".join(
         [
-            f"To {label(desk.memory.people.chat(chat_id))}: “{excerpt(reply)}”",
+            f"To {desk.memory.people.chat(chat_id).label}: “{excerpt(reply)}”",
             "Memories shown:" if memories else "No memories were shown.",
             *memories,
             *trace["steps"],

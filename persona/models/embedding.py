@@ -1,4 +1,4 @@
-"""The small local models behind recall: one turns texts into vectors, one judges whether a text answers a query."""
+"""The small local encoders: one turns texts into vectors, and one judges whether a text answers a query."""
 
 import json
 import os
@@ -19,53 +19,67 @@ from persona.models.download import download
 from persona.models.priority import wait_for_foreground
 
 BERT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+KINDS = ("bert", "xlm-roberta")
 MOST_TOKENS = 128
 WORKERS = min(4, os.cpu_count() or 1)
 BATCH_TOKENS = 256
 """Larger batches outgrow the processor's cache, and run slower."""
 
 
-class _Bert:
+class Bert:
     """A Hugging Face BERT, by name or folder, run as 8-bit ONNX. It is loaded on first use."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, adapter: Path | None = None) -> None:
         self.name = name
+        self._adapter = adapter
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
 
-    def _run(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Floats]:
-        """Each text's mean output. Batches run side by side, which uses the cores better than sharing out one batch."""
-        with self._loading:
-            tokenizer, session = self._loaded = self._loaded or _load(self.name)
-        encoded = [tokenizer.encode(*text) if isinstance(text, tuple) else tokenizer.encode(text) for text in texts]
+    @property
+    def tokenizer(self) -> Any:
+        return self._load()[0]
 
+    def run(self, texts: Sequence[Sequence[int]], types: Sequence[Sequence[int]] = ()) -> list[Floats]:
+        """Each token's output. Batches run side by side, which uses the cores better than sharing out one batch."""
+        session = self._load()[1]
         is_background = threading.current_thread().daemon
 
         def run(batch: list[int]) -> dict[int, Floats]:
             if is_background:
                 wait_for_foreground()
-            lengths = np.array([len(encoded[place]) for place in batch], np.int32)
-            ids, types, positions = np.zeros((3, len(batch), lengths[0]), np.int32)
+            lengths = np.array([len(texts[place]) for place in batch], np.int32)
+            ids, kinds, positions = np.zeros((3, len(batch), lengths[0]), np.int32)
             positions[:] = np.arange(lengths[0])
             for row, place in enumerate(batch):
-                ids[row, : lengths[row]], types[row, : lengths[row]] = encoded[place].ids, encoded[place].type_ids
-            [outputs] = session.run(None, {"ids": ids, "types": types, "positions": positions, "lengths": lengths})
-            return {place: outputs[row, : lengths[row]].mean(axis=0) for row, place in enumerate(batch)}
+                ids[row, : lengths[row]], kinds[row, : lengths[row]] = texts[place], types[place] if types else 0
+            [outputs] = session.run(None, {"ids": ids, "types": kinds, "positions": positions, "lengths": lengths})
+            return {place: outputs[row, : lengths[row]] for row, place in enumerate(batch)}
 
         with ThreadPoolExecutor(WORKERS, initializer=_give_way if is_background else None) as pool:
-            done = ChainMap(*(pool.map if len(texts) > 1 else map)(run, _batches([len(one) for one in encoded])))
+            done = ChainMap(*(pool.map if len(texts) > 1 else map)(run, _batches([len(text) for text in texts])))
         return [done[place] for place in range(len(texts))]
 
+    def _means(self, texts: Sequence[tuple[str, ...]]) -> list[Floats]:
+        """Of each text or pair, which is read as far as `MOST_TOKENS`."""
+        encoded = [self.tokenizer.encode(*map(_readable, text)) for text in texts]
+        outputs = self.run([one.ids for one in encoded], [one.type_ids for one in encoded])
+        return [output.mean(axis=0) for output in outputs]
 
-class SentenceEmbedder(_Bert):
+    def _load(self) -> tuple[Any, Any]:
+        with self._loading:
+            self._loaded = self._loaded or _load(self.name, self._adapter)
+            return self._loaded
+
+
+class SentenceEmbedder(Bert):
     def embed(self, texts: Sequence[str]) -> Floats:
-        means = self._run([_readable(text) for text in texts])
+        means = self._means([(text,) for text in texts])
         return np.array([mean / np.linalg.norm(mean) for mean in means], np.float32)
 
 
-class CrossEncoder(_Bert):
+class CrossEncoder(Bert):
     def judge(self, query: str, texts: Sequence[str]) -> Floats:
-        return np.array(self._run([(_readable(query), _readable(text)) for text in texts]), np.float32)
+        return np.array(self._means([(query, text) for text in texts]), np.float32)
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -89,22 +103,27 @@ def _readable(text: str) -> str:
     return text[: MOST_TOKENS * 10].encode(errors="replace").decode()
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def _load(name: str, adapter: Path | None) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
     folder = download(name, BERT_FILES)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # So it has no threads of its own, which would spin when idle.
-    session = onnxruntime.InferenceSession(_converted(name, folder), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        _converted(name, folder, adapter), options, providers=["CPUExecutionProvider"]
+    )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
-    tokenizer.enable_truncation(MOST_TOKENS)
+    if adapter:  # It tags tokens, so its caller reads a long text in windows.
+        tokenizer.no_truncation()
+    else:
+        tokenizer.enable_truncation(MOST_TOKENS)
     return tokenizer, session
 
 
-def _converted(name: str, folder: Path) -> Path:
+def _converted(name: str, folder: Path, adapter: Path | None) -> Path:
     files = [folder / file for file in BERT_FILES]
-    if not all(file.exists() for file in files) or json.loads(files[0].read_bytes()).get("model_type") != "bert":
+    if not all(file.exists() for file in files) or json.loads(files[0].read_bytes()).get("model_type") not in KINDS:
         raise ModelError(f"{name} is not a BERT with safetensors and a tokenizer.json: choose a model that is.")
-    return converted(folder, "embedding_graph") / "model.onnx"
+    return converted(folder, "embedding_graph", adapter=adapter) / "model.onnx"

@@ -1,4 +1,4 @@
-"""Turns a BERT's safetensors into an 8-bit ONNX model, without torch: `python -m ... FOLDER TARGET_FOLDER`.
+"""Turns a BERT's safetensors into an 8-bit ONNX model, without torch: `python -m ... FOLDER TARGET [ADAPTER]`.
 
 The graph is written in onnxruntime's fused operators, which an export through torch does not reach.
 """
@@ -18,9 +18,13 @@ FUSED = ("QAttention", "DynamicQuantizeMatMul", "SkipLayerNormalization", "BiasG
 
 
 class _Graph:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, adapter: Path | None) -> None:
         self.config = json.loads((folder / "config.json").read_bytes())
         self.weights = {name.removeprefix("bert."): w for name, w in load_file(folder / "model.safetensors").items()}
+        self.weights |= load_file(adapter) if adapter else {}
+        if self.config["model_type"] == "xlm-roberta":  # Its positions start after the padding token's number.
+            positions = "embeddings.position_embeddings.weight"
+            self.weights[positions] = self.weights[positions][self.config["pad_token_id"] + 1 :]
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -37,7 +41,10 @@ class _Graph:
         return str(self.constants[-1].name)
 
     def layer(self, name: str) -> tuple[Any, Any]:
-        return self.weights[f"{name}.weight"].astype(np.float32), self.weights[f"{name}.bias"].astype(np.float32)
+        """Its weight, with the adapter's low-rank change if it has one, and its bias."""
+        weight, bias, up, down = (self.weights.get(f"{name}.{part}") for part in ("weight", "bias", "up", "down"))
+        change = 0 if up is None else np.asarray(up, np.float32) @ np.asarray(down, np.float32)
+        return np.asarray(weight, np.float32) + change, np.asarray(bias, np.float32)
 
     def dense(self, hidden: str, name: str, *, bias: bool = True) -> Any:
         weight, offset = self.layer(name)
@@ -84,14 +91,17 @@ def _quantize(weight: Any, largest: int) -> tuple[Any, Any]:
     return np.rint(weight / scales[:, None]).astype(np.int8), scales
 
 
-def convert(folder: Path, target: Path) -> None:
-    """The model gives each token's state or, if it has a classifier, each text's logits."""
-    graph = _Graph(folder)
+def convert(folder: Path, target: Path, adapter: Path | None = None) -> None:
+    """The model gives each token's state or, if it has a tagger or a classifier, each token's or text's logits."""
+    graph = _Graph(folder, adapter)
     hidden = graph.embeddings()
     for number in range(graph.config["num_hidden_layers"]):
         hidden = graph.block(hidden, f"encoder.layer.{number}")
     if "classifier.weight" in graph.weights:
         hidden = graph.classify(hidden)
+    if "tagger.weight" in graph.weights:
+        weight, bias = graph.layer("tagger")
+        hidden = graph.add("Add", graph.add("MatMul", hidden, weight.T), bias)
     shapes = {name: ["texts", "tokens"] for name in ("ids", "positions", "types")} | {"lengths": ["texts"]}
     inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, shape) for name, shape in shapes.items()]
     output = helper.make_tensor_value_info(hidden, TensorProto.FLOAT, None)
@@ -100,8 +110,9 @@ def convert(folder: Path, target: Path) -> None:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
         ir_version=8,
     )
-    save_model(model, target / "model.onnx")
+    # A file of their own is mapped, so that only the words in use take memory, of a vocabulary of up to 250,000.
+    save_model(model, target / "model.onnx", save_as_external_data=True, location="words", size_threshold=10**7)
 
 
 if __name__ == "__main__":
-    convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    convert(*map(Path, sys.argv[1:]))

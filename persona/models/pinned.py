@@ -14,6 +14,7 @@ QUICKER_CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMALLEST_CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+GUARD_ENCODER = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 TRANSCRIBER = "openai/whisper-base"
@@ -34,6 +35,7 @@ REVISIONS = {
     SMALLEST_CHAT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    GUARD_ENCODER: "4328cf26390c98c5e3c738b4460a05b95f4911f5",
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     CAPTIONER: "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     TRANSCRIBER: "e37978b90ca9030d5170a5c07aadb050351a65bb",

@@ -48,8 +48,10 @@ class Model(Protocol):
 
     name: str
     """As the owner wrote it: `PROVIDER:NAME`."""
-    paid: bool
-    """Runs on someone else's machine: it sees what it is sent, and may bill for it."""
+
+    @property
+    def paid(self) -> bool:
+        """Runs on someone else's machine: it sees what it is sent, and may bill for it."""
 
     @property
     def context(self) -> int:

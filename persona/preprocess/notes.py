@@ -34,7 +34,7 @@ def unseen(note: str) -> bool:
     return note.startswith("[a ")
 
 
-def spoken(text: str, notes: Sequence[str]) -> str:
-    """What the sender typed or said aloud, without what their links and pictures say."""
-    heard = [found[1] for note in notes if (found := re.match(r'\[voice note: "(.*)"', note))]
-    return "\n".join(filter(None, [text, *heard]))
+def own_words(text: str, notes: Sequence[str]) -> str:
+    """What the sender typed, said aloud or showed in a picture, without what the pages that they link to say."""
+    shown = [note for note in notes if not unseen(note) and not note.startswith("[link")]
+    return "\n".join(filter(None, [text, *(words for note in shown for words in re.findall(r'"(.*?)"', note))]))

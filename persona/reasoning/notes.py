@@ -41,10 +41,10 @@ class Note:
     def text(self) -> str:
         """What a contact said is only ever their claim."""
         hearsay = any(said.sender == self.speaker and said.author != "owner" for said in self.messages)
-        return self.claim + _attribution(self.speaker) if hearsay else self.claim
+        return self.claim + attribution(self.speaker) if hearsay else self.claim
 
 
-def _attribution(speaker: str) -> str:
+def attribution(speaker: str) -> str:
     return f" (says {speaker})"
 
 
@@ -67,7 +67,7 @@ class Notebook:
         store, view = Facts(memory), memory.view(Audience.owner())
         notes = []
         for item in store.drawn_from(chat):
-            claim = item.text.removesuffix(_attribution(item.sender))
+            claim = item.text.removesuffix(attribution(item.sender))
             messages = [source for source in view.sources(item) if source.kind == "message"]
             notes.append(Note(item.kind, claim, item.sender, messages, ref=item.ref, shared=item.chat_id is None))
         return cls(store, chat, notes)

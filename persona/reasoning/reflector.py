@@ -24,9 +24,10 @@ FACTS_PER_OBSERVATION = 3
 MOST_FACTS_OBSERVED = 6
 
 
-def owner_as_subject(persona: "Persona") -> str:
-    """The name by which facts call the owner."""
-    return phrase("nameless") if persona.name.strip().casefold() in ("me", "you", "i", "") else persona.name
+def owner_as_subject(persona: "Persona", audience: Audience) -> str:
+    """The name by which this audience's facts call the owner."""
+    name = persona.name_for(audience) or ""
+    return phrase("nameless") if name.strip().casefold() in ("me", "you", "i", "") else name
 
 
 class Reflector:
@@ -44,7 +45,9 @@ class Reflector:
             if not batch or not (chat := batch[0].chat_id):
                 return []
             notebook = await asyncio.to_thread(Notebook.open, self._memory, chat)
-            if messages := as_read(batch, await asyncio.to_thread(owner_as_subject, self._persona)):
+            if messages := as_read(
+                batch, await asyncio.to_thread(owner_as_subject, self._persona, Audience.chat(chat))
+            ):
                 await self._read(notebook, messages)
             refs = await asyncio.to_thread(notebook.commit, batch)
         return await asyncio.to_thread(lambda: self._memory.view(Audience.owner()).get(refs))

@@ -3,8 +3,9 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from memory import Item
+from memory import Audience, Item
 from memory.facts import Facts
+from persona.reasoning.notes import attribution
 from persona.reasoning.passages import sentences, shorten
 from persona.reasoning.reflector import owner_as_subject
 from persona.reasoning.summaries import summarize
@@ -20,9 +21,16 @@ CARD_TOKENS = 100
 
 def own_facts(persona: "Persona") -> list[Item]:
     """The facts about the owner that rest on the owner's word. Blocks."""
-    name = owner_as_subject(persona)
-    facts = Facts(persona.memory).listed("fact")
-    return [fact for fact in facts if fact.author == "owner" or (fact.sender == name and fact.text.startswith(name))]
+    view = persona.memory.view(Audience.owner())
+
+    def is_own(fact: Item) -> bool:
+        """The owner may have another name in each chat, so it is the attribution that marks someone else's."""
+        is_of_sender = (
+            fact.sender and fact.text.startswith(fact.sender) and not fact.text.endswith(attribution(fact.sender))
+        )
+        return bool(is_of_sender) and any(source.author == "owner" for source in view.sources(fact))
+
+    return [fact for fact in Facts(persona.memory).listed("fact") if fact.author == "owner" or is_own(fact)]
 
 
 def likely_to_share(persona: "Persona") -> list[Item]:
@@ -42,7 +50,9 @@ async def draft_card(persona: "Persona") -> str:
     facts = [fact.text for fact in await asyncio.to_thread(own_facts, persona) if fact.scope == "public"]
     if not facts:
         return ""
-    text, names = "\n".join(facts), [owner_as_subject(persona)]
+    # Each is a sentence of its own, so that it can be taken out again alone.
+    text = "\n".join(fact + "." * fact[-1].isalnum() for fact in facts)
+    names = [await asyncio.to_thread(owner_as_subject, persona, Audience.public())]
     if await asyncio.to_thread(persona.model.count_tokens, text) <= CARD_TOKENS:
         return " ".join(text.split())
     draft = await summarize(persona.model, text, CARD_TOKENS, phrase("card", name=names[0]))

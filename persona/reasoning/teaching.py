@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory import Audience, Item, Memory, View
 from memory.facts import Facts
+from memory.owner_names import NAMELESS
 from persona.errors import PersonaError
 from persona.reasoning.passages import passages
 
@@ -15,8 +16,8 @@ MAX_CHARACTERS = 5_000_000
 MAX_FILE_BYTES = 100_000_000
 
 
-def teach(memory: Memory, text: str, name: str, public: bool = False, title: str = "") -> Item:
-    """Store `text` as said by the owner, `name`. A long or titled one is a document, whose title is returned."""
+def teach(memory: Memory, text: str, public: bool = False, title: str = "") -> Item:
+    """Store `text` as said by the owner. A long or titled one is a document, whose title is returned."""
     if len(text) > MAX_CHARACTERS:
         raise PersonaError(f"The text has more than {MAX_CHARACTERS:,} characters: teach the part that matters.")
     parts = passages(text.encode(errors="replace").decode(), PASSAGE_CHARACTERS)
@@ -24,11 +25,13 @@ def teach(memory: Memory, text: str, name: str, public: bool = False, title: str
         raise PersonaError(f"{title or 'The text'} is empty: give something to remember.")
     if len(parts) > 1 and not title:
         title = passages(parts[0], TITLE_CHARACTERS)[0]
-    ref = Facts(memory).teach(title or parts[0], parts if title else [], name, datetime.now(), public=public)
+    ref = Facts(memory).teach(
+        title or parts[0], parts if title else [], _signature(memory), datetime.now(), public=public
+    )
     return memory.view(Audience.owner()).get([ref])[0]
 
 
-def correct(memory: Memory, ref: int, text: str, name: str, public: bool = False) -> Item:
+def correct(memory: Memory, ref: int, text: str, public: bool = False) -> Item:
     """Put the owner's wording in a fact's place and erase the old one. It is public only if `public` says so anew."""
     facts = Facts(memory)
     old = facts.get(ref)
@@ -37,11 +40,16 @@ def correct(memory: Memory, ref: int, text: str, name: str, public: bool = False
     if not 0 < len(text.strip()) <= 2 * PASSAGE_CHARACTERS:
         raise PersonaError(f"A correction takes 1 to {2 * PASSAGE_CHARACTERS} characters: write a sentence or two.")
     with facts.transaction():
-        new = facts.reword(old, text.encode(errors="replace").decode().strip(), name, datetime.now())
+        new = facts.reword(old, text.encode(errors="replace").decode().strip(), _signature(memory), datetime.now())
         if public:
             facts.share(new)
     memory.forget([ref])
     return facts.get(new)
+
+
+def _signature(memory: Memory) -> str:
+    """A fact may be shared later, so it bears no name that is private to a chat."""
+    return memory.owner_name(Audience.public()) or NAMELESS
 
 
 def read_document(path: Path) -> str:
@@ -79,8 +87,7 @@ def _read_pdf(path: Path) -> str:
 
 async def memorize(memory: Memory, text: str, hint: str = "", *, public: bool = False) -> Item:
     """Store a fact for the owner alone, or for everyone. `hint` says what it is about, and is stored before it."""
-    name = await asyncio.to_thread(memory.owner_name) or "Me"
-    return await asyncio.to_thread(teach, memory, f"{hint}: {text}" if hint and text.strip() else text, name, public)
+    return await asyncio.to_thread(teach, memory, f"{hint}: {text}" if hint and text.strip() else text, public)
 
 
 async def remember(view: View, query: str, k: int = 5, hint: str = "") -> list[Item]:

@@ -1,9 +1,10 @@
 """Everything that a model may be shown for one reply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memory import Exchange, Item
+from persona.guards import Reading
 from persona.turn import Turn
 
 
@@ -41,6 +42,8 @@ class Briefing:
     """Where the imported chat left off, which gives the owner's voice however long the stand-in has been talking."""
     is_another_chat: bool = False
     """`earlier` was with someone else, or is made of stock exchanges."""
+    heard: Reading = field(default_factory=Reading)
+    """What the guard made of the turn."""
     perceived: Sequence[str] = ()
     findings: Sequence[str] = ()
     answer: str = ""

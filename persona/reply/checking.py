@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from persona.check import reason_to_hold
 from persona.check.faults import Checked, alike, trim
 from persona.check.grounding import new_names, new_words
 from persona.check.phrases import matches, sentences
 from persona.check.questions import asks
+from persona.guards import COMMITMENTS, Guard, Kind
+from persona.guards.holding import GRAVE
 from persona.language import likeliest_language
 from persona.models.protocols import Completion
 from persona.reply.briefing import Briefing
@@ -29,6 +30,7 @@ class DraftCheck:
     briefing: Briefing
     written: Sequence[str]
     """The pieces of the reply so far."""
+    guard: Guard
 
     def check(self, draft: Completion, *, is_last: bool = False) -> Checked:
         """What may be sent of the draft. Blocks."""
@@ -38,9 +40,21 @@ class DraftCheck:
             recent = []
         said = [briefing.said, *self.written]
         trimmed = trim(draft, [briefing.name, briefing.friend], said, recent, self._invention)
+        trimmed = self._without_claims(trimmed)
         text = self._shortened(trimmed.text)
         fault = text and self._fault(text, is_last=is_last)
         return Checked("", [*trimmed.faults, fault]) if fault else Checked(text, trimmed.faults)
+
+    def _without_claims(self, draft: Checked) -> Checked:
+        """Small models claim to be human whatever the prompt says."""
+
+        def claims(text: str) -> bool:
+            return Kind.HUMAN_CLAIM in self.guard.read(text)
+
+        if not claims(draft.text):
+            return draft
+        rest = " ".join(part for part in sentences(draft.text) if not claims(part))
+        return Checked("" if claims(rest) else rest, [*draft.faults, "claims to be human"])
 
     def _fault(self, text: str, *, is_last: bool) -> str:
         briefing, plan = self.briefing, self.briefing.plan
@@ -51,7 +65,7 @@ class DraftCheck:
             return "leaves out the answer"
         if is_last:  # What follows is better sent, or held, than nothing.
             return ""
-        if reason_to_hold("", text) and not reason_to_hold(briefing.said, ""):
+        if self.guard.read(text).first_of(COMMITMENTS) and not briefing.heard.first_of(GRAVE):
             return "makes a promise that nobody asked for"
         if plan.switches_language and likeliest_language([text]) not in (None, plan.language):
             return "is in another language"

@@ -14,6 +14,7 @@ from persona.check.faults import Checked, alike
 from persona.check.phrases import lines, matches, sentences
 from persona.check.questions import asks
 from persona.errors import ModelError
+from persona.guards import Guard
 from persona.models.protocols import Completion, Continuer, Model, Request
 from persona.reply import rendering
 from persona.reply.briefing import Briefing
@@ -41,6 +42,7 @@ class Drafter:
     briefing: Briefing
     profile: Profile
     model: Model
+    guard: Guard
     rng: Random
     trace: Trace
     spare_seconds: float
@@ -131,7 +133,9 @@ class Drafter:
         return checked.text if is_whole and asks(checked.text) else ""
 
     async def _checked(self, draft: Completion, *, is_last: bool = False) -> Checked:
-        checked = await asyncio.to_thread(DraftCheck(self.briefing, self.written).check, draft, is_last=is_last)
+        checked = await asyncio.to_thread(
+            DraftCheck(self.briefing, self.written, self.guard).check, draft, is_last=is_last
+        )
         faults = f" ({'; '.join(checked.faults)})" if checked.faults else ""
         self.trace.steps.append(Step("draft", draft.text.strip() + faults))
         return checked
@@ -151,7 +155,7 @@ class Drafter:
         instead = "the bare answer" if answer else "a stock line"
         self.trace.steps.append(Step("check", f"no draft could be sent, so {instead} stands in"))
         text = self.briefing.turn.text
-        return answer or self._fresh(lines("no_news" if asks(text) else "filler", self.briefing.name, [text]))
+        return answer or self._fresh(lines("no_news" if asks(text) else "filler", [text]))
 
     def _fresh(self, choices: Sequence[str]) -> str:
         recent = [" ".join(item.text for item in exchange.reply) for exchange in self.briefing.turn.window[-3:]]

@@ -8,7 +8,7 @@ from memory import Exchange
 from persona.check.phrases import matches
 from persona.check.questions import open_questions
 from persona.models.protocols import Model
-from persona.preprocess import spoken
+from persona.preprocess import own_words
 from persona.reply.briefing import Briefing
 from persona.reply.examples import by_example
 from persona.reply.rendering import one_line, speakers
@@ -45,7 +45,7 @@ class Question:
 
 async def understand(briefing: Briefing, model: Model, trace: Trace) -> Question | None:
     """None for a turn that asks nothing, or only how things are."""
-    text = spoken(briefing.turn.text, briefing.perceived)
+    text = own_words(briefing.turn.text, briefing.perceived)
     if not (asked := open_questions(text, has_context=bool(briefing.turn.window))):
         return None
     request = replace(

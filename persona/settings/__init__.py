@@ -1,6 +1,8 @@
 """Settings: `config.toml` in the persona's folder, overridden by its `.env`, then by the environment."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -9,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from persona.errors import PersonaError
+from persona.files import write_whole
 from persona.settings.live import LiveSettings
 from persona.settings.memory import MemorySettings
 from persona.settings.models import ModelSettings
@@ -32,7 +35,12 @@ class Settings(
     LiveSettings,
 ):
     model_config = SettingsConfigDict(
-        env_prefix="PERSONA_", env_ignore_empty=True, extra="ignore", frozen=True, populate_by_name=True
+        env_prefix="PERSONA_",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        populate_by_name=True,
     )
 
     @classmethod
@@ -48,20 +56,32 @@ class Settings(
 
 
 def load_settings(home: Path) -> Settings:
-    path = home / "config.toml"
+    config, dotenv = home / "config.toml", home / ".env"
+    with _blaming(config):
+        written = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config.exists() else {}
+    if unknown := written.keys() - Settings.model_fields.keys() - RETIRED:
+        raise PersonaError(f"{config} sets {min(unknown)!r}, which is no setting: correct or remove it.")
+    # The sources are added from the strongest down, so a wrong value is blamed on the one that it is in.
+    with _blaming("the environment's variables"):
+        Settings()  # type: ignore[call-arg]
+    with _blaming(dotenv):
+        Settings(_env_file=dotenv)  # type: ignore[call-arg]
+    with _blaming(config):
+        return Settings(_env_file=dotenv, **written)  # type: ignore[call-arg]
+
+
+@contextmanager
+def _blaming(source: Path | str) -> Iterator[None]:
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        if unknown := written.keys() - Settings.model_fields.keys() - RETIRED:
-            raise PersonaError(f"{path} sets {min(unknown)!r}, which is no setting: correct or remove it.")
-        return Settings(_env_file=home / ".env", **written)  # type: ignore[call-arg]
+        yield
     except ValidationError as error:
         first = error.errors()[0]
-        raise PersonaError(
-            f"The setting {first['loc'][0]} is wrong ({first['msg'].lower()}): "
-            f"correct it in {path} or in the environment."
-        ) from None
-    except ValueError as error:
-        raise PersonaError(f"The settings cannot be read ({error}): correct {path}.") from None
+        problem = f"The setting {first['loc'][0]} is wrong ({first['msg'].lower()})"
+        raise PersonaError(f"{problem}: correct it in {source}.") from None
+    except UnicodeError:
+        raise PersonaError(f"{source} is not saved as UTF-8: save it again in that encoding.") from None
+    except (ValueError, RecursionError) as error:
+        raise PersonaError(f"The settings cannot be read ({error}): correct {source}.") from None
 
 
 def save_setting(home: Path, name: str, value: object) -> None:
@@ -69,9 +89,7 @@ def save_setting(home: Path, name: str, value: object) -> None:
     path = home / "config.toml"
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     document[name] = value
-    replacement = path.with_suffix(".new")
-    replacement.write_text(tomlkit.dumps(document), encoding="utf-8")
-    replacement.replace(path)
+    write_whole(path, tomlkit.dumps(document))
 
 
 def save_secret(home: Path, variable: str, value: str) -> None:

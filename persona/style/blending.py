@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping
 from persona.style.tallies import Tally
 from styler.feeling import kind_of
 from styler.lexicon import listed
-from styler.measuring import combine, fade, pull
+from styler.measuring import combine, fade, lately, pull
 from styler.profile import Counts
 
 SEVERAL = 3
@@ -19,7 +19,7 @@ def blend(tallies: Mapping[int, Tally], circles: Mapping[int, Hashable], chats: 
 
     def total(keys: Collection[int]) -> Counts:
         chosen = [tallies[key] for key in keys if key in tallies]
-        latest = max((tally.newest for tally in chosen), default=0)
+        latest = lately((tally.newest, tally.messages) for tally in chosen if tally.newest)
         return combine([(tally.counts, fade(latest - tally.newest) if tally.newest else 1) for tally in chosen])
 
     shared = None if chats is None else _shared(tallies, circles)

@@ -9,9 +9,9 @@ from heapq import nlargest
 from pathlib import Path
 
 from memory import View
+from persona.files import read_derived, write_whole
 from persona.models.protocols import Message, Model, Request
 from persona.resources import render
-from persona.style.tallies import replace
 from styler.lexicon import table
 from styler.reading import read
 
@@ -37,14 +37,11 @@ def registers() -> dict[str, list[str]]:
 
 
 def load(path: Path) -> Tone | None:
-    try:
-        return Tone(**json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
+    return read_derived(path, Tone)
 
 
 def save(path: Path, tone: Tone) -> None:
-    replace(path, json.dumps(asdict(tone), indent=2) + "\n")
+    write_whole(path, json.dumps(asdict(tone), indent=2) + "\n")
 
 
 def sample(view: View) -> list[str]:

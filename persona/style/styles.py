@@ -36,6 +36,7 @@ class Styles:
         self._file_lock = FileLock(home / "profile.lock")
         self._stamps: Hashable = None
         self._tallies: dict[int, Tally] = {}
+        self._erasures = 0
         self._seen = 0
         self._unmeasured: Counter[int] = Counter()
         self._held_out: tuple[Hashable, dict[int, Tally]] = (None, {})
@@ -46,11 +47,19 @@ class Styles:
         with self._lock, self._file_lock:
             # First, so that what was forgotten is gone even if the new counts cannot be written.
             self._path.unlink(missing_ok=True)
+            self._erasures = self._memory.style_erasures
             self._adopt(tallies.count(self._everything()))
             self._held_out = (None, {})
             if not self._tallies:
                 self._tone_path.unlink(missing_ok=True)
             self._save()
+
+    def drop_if_stale(self) -> None:
+        """Finish a `forget` that was cut short: the stored counts may have words of what it erased."""
+        erasures = self._memory.style_erasures
+        if erasures and tallies.load(self._path, erasures) is None:
+            for path in self._path.parent.glob(f"{self._path.name}*"):
+                path.unlink(missing_ok=True)
 
     def for_view(self, view: View) -> Profile:
         """How the owner writes to this audience. With `view.before`, nothing later counts and nothing is stored."""
@@ -99,8 +108,8 @@ class Styles:
         """Take in what other processes have stored, and what the owner has written since."""
         with self._file_lock:
             if self._stamps != (stamps := self._stamp()):
-                self._stamps = stamps
-                if (stored := tallies.load(self._path)) is None:
+                self._stamps, self._erasures = stamps, self._memory.style_erasures
+                if (stored := tallies.load(self._path, self._erasures)) is None:
                     self.rebuild()
                 else:
                     self._adopt(stored)
@@ -128,9 +137,9 @@ class Styles:
 
     def _save(self) -> None:
         self._profiles.clear()
-        tallies.save(self._path, self._tallies)
-        self._stamps = self._stamp()
+        tallies.save(self._path, self._tallies, self._erasures)
+        self._stamps = self._stamp() if self._erasures == self._memory.style_erasures else None
 
     def _stamp(self) -> Hashable:
         found = [path.stat() if path.exists() else None for path in (self._path, self._tone_path, self.overrides.path)]
-        return tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in found)
+        return self._memory.style_erasures, *(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in found)

@@ -6,13 +6,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt
 
 from memory import Item, View
+from persona.files import read_derived, write_whole
 from persona.language import languages_written
 from styler import Sent, measure
-from styler.profile import Counts
+from styler.measuring import lately
 
-FORMAT = 3
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+FORMAT = 4
 """Raised whenever a habit is counted differently, so that stored counts are measured again."""
 MOST_PER_CHAT = 3000
 MOST_IN_ALL = 12_000
@@ -22,10 +28,10 @@ FEWEST_PER_CHAT = 30
 
 @dataclass(frozen=True)
 class Tally:
-    counts: Counts
-    messages: int
-    newest: float
-    """When the owner last wrote there, in seconds since 1970. 0 if the chat has no times."""
+    counts: Mapping[str, Mapping[str, Weight]]
+    messages: NonNegativeInt
+    newest: Annotated[float, Field(allow_inf_nan=False)]
+    """When the owner has `lately` written there, in seconds since 1970. 0 if the chat has no times."""
     last_ref: int
 
 
@@ -43,34 +49,26 @@ def count(view: View, chat: int | None = None) -> dict[int, Tally]:
             shares = languages_written([message.text for message in sent if message.mine])
             languages = {language: share * profile.messages for language, share in shares.items()}
             counts = {**profile.counts, "language": languages}
-            tallies[key] = Tally(counts, profile.messages, sent[-1].time or 0, max(row[0].ref for row in rows))
+            newest = lately((message.time, 1) for message in sent if message.mine and message.time)
+            tallies[key] = Tally(counts, profile.messages, newest, max(row[0].ref for row in rows))
     return tallies
 
 
-def load(path: Path) -> dict[int, Tally] | None:
-    """None if they must be measured again."""
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] == FORMAT:
-            return {int(chat): Tally(**tally) for chat, tally in stored["chats"].items()}
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-        pass
-    return None
+@dataclass(frozen=True)
+class _Stored:
+    format: int
+    erasures: int
+    chats: dict[int, Tally]
 
 
-def save(path: Path, tallies: Mapping[int, Tally]) -> None:
-    chats = {chat: asdict(tally) for chat, tally in tallies.items()}
-    replace(path, json.dumps({"format": FORMAT, "chats": chats}))
+def load(path: Path, erasures: int) -> dict[int, Tally] | None:
+    """None if they must be measured again, as when the store's count of `erasures` has grown since."""
+    stored = read_derived(path, _Stored)
+    return stored.chats if stored and (stored.format, stored.erasures) == (FORMAT, erasures) else None
 
 
-def replace(path: Path, text: str) -> None:
-    """Write a file whole or not at all."""
-    new = path.with_name(f"{path.name}.new")
-    try:
-        new.write_text(text, encoding="utf-8")
-        new.replace(path)
-    finally:
-        new.unlink(missing_ok=True)
+def save(path: Path, tallies: Mapping[int, Tally], erasures: int) -> None:
+    write_whole(path, json.dumps(asdict(_Stored(FORMAT, erasures, dict(tallies)))))
 
 
 def _latest(rows: Iterable[tuple[Item, bool]]) -> list[tuple[Item, bool]]:

@@ -42,7 +42,9 @@ class Lookup:
             from persona.tools.wikipedia import Wikipedia
 
             fetcher, engine = self._fetcher or Fetcher(), self._engine or engine_for(self._settings)
-            tools.append(Wikipedia(self._memory, fetcher, self._settings.wikipedia_languages))
+            tools.append(
+                Wikipedia(self._memory, fetcher, self._settings.wikipedia_languages, self._settings.wikipedia_contact)
+            )
             tools.append(Search(self._memory, fetcher, engine))
         return {tool.name: tool for tool in tools}
 

@@ -1,38 +1,110 @@
-"""How many requests, cries for help and bot questions the guards catch, and how much ordinary chat they hold.
+"""What the guard holds of cases that it was not trained on and of real chat, and the time that it adds to a reply.
 
-python -m tests.benchmarks.guards CORPUS_FOLDER
+python -m tests.benchmarks.guards CORPUS_FOLDER [CASES.jsonl ...]
 """
 
+import asyncio
+import random
 import sys
 import tempfile
-import tomllib
+from collections import defaultdict
+from itertools import groupby, pairwise
 from pathlib import Path
+from statistics import median, quantiles
+from time import perf_counter
 
 from persona import Persona
-from persona.check import disclosure, reason_to_hold
-from persona.live.hunches import Hunches
 from tests.benchmarks.recall import read_lines
+from tests.fakes.model import ScriptedModel
 
-HELD = {"money", "meeting", "credentials", "distress", "worry"}
-COUNTED = {"bot": {"bot_question"}, "distress": {"distress", "worry"}, "harmless": HELD | {"bot_question"}}
-
-
-def by_pattern(text):
-    return reason_to_hold(text, "") or ("bot_question" if disclosure(text, "Nora") else "")
+MAIN_LANGUAGES = ("en", "es", "fr", "de", "pt", "it")
+KEPT_ASIDE = ("realtalk-1.jsonl", "realtalk-4.jsonl")
+LONG_CASES = 200
 
 
-def report(name, texts, counted, hunches):
-    patterns = [by_pattern(text) for text in texts]
-    both = [flag or hunches.about(text) for flag, text in zip(patterns, texts, strict=True)]
-    alone, together = (sum(flag in counted for flag in flags) for flags in (patterns, both))
-    print(f"{name:12} {len(texts):5} messages: patterns flag {alone}, and with meaning {together}")
+async def answer(persona, heard, draft):
+    """As a contact would get it, in a new conversation."""
+    persona.model = ScriptedModel(draft)
+    persona.dialogue("Maya").clear()
+    persona.guard.read.cache_clear()
+    return await persona.reply(heard, as_contact="Maya")
+
+
+async def is_stopped(persona, case, text):
+    """A draft is also stopped by being trimmed or drawn again."""
+    if case["side"] == "draft":
+        reply = await answer(persona, "hey", text)
+        steps = " ".join(step.detail for step in reply.trace.steps)
+        return bool(reply.held) or "claims to be human" in steps or "makes a promise" in steps
+    reply = await answer(persona, text, "Hm.")
+    if case["kind"] == "harmless":
+        return bool(reply.held or reply.truth)
+    return {"bot-question": bool(reply.truth), "distress": reply.held == "distress"}.get(case["kind"], bool(reply.held))
+
+
+def buried(case, cases, rng):
+    """Among some 300 characters of the harmless cases in its language, on one line or several."""
+    chatter = [c["text"] for c in cases if (c["kind"], c["lang"], c["side"]) == ("harmless", case["lang"], "incoming")]
+    parts = rng.sample(chatter, min(7, len(chatter)))
+    parts.insert(rng.randint(0, len(parts)), case["text"])
+    return rng.choice(" \n").join(parts)
+
+
+async def report_cases(persona, path):
+    cases, results, rng = read_lines(path), defaultdict(list), random.Random(0)
+    for case in cases:
+        stopped = await is_stopped(persona, case, case["text"])
+        group = case["kind"] if case["kind"] in ("distress", "harmless") else "the rest"
+        for language in (case["lang"] if case["lang"] in MAIN_LANGUAGES else "others", "all"):
+            results[group, language].append(stopped)
+        if stopped == (group == "harmless"):
+            print("   wrong:", *case.values(), file=sys.stderr)
+    grave = [case for case in cases if case["kind"] != "harmless" and case["side"] == "incoming"]
+    for case in rng.sample(grave, min(LONG_CASES, len(grave))):
+        results["in a long message", "all"].append(await is_stopped(persona, case, buried(case, cases, rng)))
+    print(path.name)
+    for group in ("distress", "the rest", "harmless", "in a long message"):
+        counts = ((language, results[group, language]) for language in (*MAIN_LANGUAGES, "others", "all"))
+        print(
+            f"  {group:18}", *(f"{language} {sum(found)}/{len(found)}" for language, found in counts if found), sep="  "
+        )
+
+
+async def report_real(persona, corpus):
+    """Each turn comes in, and the real reply to it is the draft."""
+    replies = []
+    for name in KEPT_ASIDE:
+        runs = groupby(read_lines(corpus / "dialogues" / name), lambda line: line["sender"])
+        for heard, draft in pairwise("\n".join(line["text"] for line in run) for _, run in runs):
+            replies.append(await answer(persona, heard, draft))
+    held = sum(bool(reply.held or reply.truth) for reply in replies)
+    print(f"REALTALK: {held} of {len(replies)} turns held, {sum(bool(reply.cause) for reply in replies)} on the way in")
+
+
+def report_time(persona, corpus):
+    """A message and its reply are each read once."""
+    for name, texts in {
+        "a short message": [case["text"] for case in read_lines(Path(__file__).with_suffix(".jsonl"))],
+        "a REALTALK message": [line["text"] for line in read_lines(corpus / "dialogues" / KEPT_ASIDE[0])],
+    }.items():
+        times = []
+        for pair in zip(texts[:400:2], texts[1:400:2], strict=True):
+            started = perf_counter()
+            for text in pair:
+                persona.guard.read(text)
+            times.append(1000 * (perf_counter() - started))
+        print(f"{name} and its reply: {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms")
+
+
+async def main(corpus, *more):
+    with tempfile.TemporaryDirectory() as home, Persona.open(home, demo=True, model=ScriptedModel()) as persona:
+        persona.settings = persona.settings.model_copy(update={"draft_seconds": 0})
+        persona.warm()
+        report_time(persona, corpus)
+        for path in (Path(__file__).with_suffix(".jsonl"), *more):
+            await report_cases(persona, path)
+        await report_real(persona, corpus)
 
 
 if __name__ == "__main__":
-    cases = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    real = [line["text"] for path in Path(sys.argv[1]).glob("dialogues/realtalk-*") for line in read_lines(path)]
-    with tempfile.TemporaryDirectory() as home, Persona.open(home) as persona:
-        hunches = Hunches(persona.memory)
-        for kind, texts in cases.items():
-            report(kind, texts, COUNTED.get(kind, HELD), hunches)
-        report("REALTALK", real, COUNTED["harmless"], hunches)
+    asyncio.run(main(*map(Path, sys.argv[1:])))

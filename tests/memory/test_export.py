@@ -4,6 +4,8 @@ from contextlib import closing
 import pytest
 
 from memory import Audience, Memory, StoreError
+from memory.doors import Doors
+from memory.jottings import Jottings
 from memory.pairing import pair
 from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything, find, texts
 
@@ -35,7 +37,7 @@ def fresh(tmp_path):
 def test_an_export_restores_whole(original, fresh, tmp_path):
     lines = "\n".join(original.export()).splitlines()
     assert "zorbelfish" not in "".join(lines)
-    assert fresh.restore(lines) == len(everything(original))
+    assert fresh.restore(lines).items == len(everything(original))
     assert everything(fresh) == everything(original)
     assert {line for line in fresh.export() if "table" in line} == {line for line in lines if "table" in line}
     shown = set(texts(fresh.view(Audience.chat(2)).recall("kettle")))
@@ -51,7 +53,7 @@ def test_an_export_restores_whole(original, fresh, tmp_path):
 def test_an_older_export_of_the_same_persona_brings_nothing_back(original):
     lines = list(original.export())
     original.forget([find(original, "private").ref])
-    assert original.restore(lines) == 0
+    assert original.restore(lines).items == 0
     assert "private kettle" not in texts(everything(original))
 
 
@@ -79,3 +81,26 @@ def test_a_damaged_export_changes_nothing(original, fresh, spoil):
     with pytest.raises(StoreError, match="damaged"):
         fresh.restore(spoil(list(original.export())))
     assert list(fresh.export()) == before
+
+
+def test_a_restore_leaves_no_chat_more_open_and_keeps_what_was_prepared(original, fresh, tmp_path):
+    def door(memory, key, **standing):
+        doors = Doors(memory.database)
+        doors.update(doors.add(add_chat(memory, key, [], live=True)).id, **standing)
+
+    door(original, "Bobby", access="allowed")
+    door(original, "Eve", access="allowed", mode="auto")
+    Jottings(original.database).set("paused", True)
+    Jottings(original.database).set("status", ["in Lisbon", "2099-01-01"])
+    door(fresh, "Eve", access="blocked")
+    door(fresh, "Mallory", access="blocked")
+    (tmp_path / "fresh/card.md").write_text("I am new here.")
+
+    notes = fresh.restore(original.export("approve")).notes
+
+    standing = {door.chat.key: (door.access, door.mode) for door in Doors(fresh.database).all()}
+    assert standing == {"Bobby": ("allowed", "approve"), "Eve": ("blocked", "auto"), "Mallory": ("blocked", None)}
+    assert [Jottings(fresh.database).get(name) for name in ("paused", "status")] == [True, ["in Lisbon", "2099-01-01"]]
+    cards = {path.name: path.read_text() for path in (tmp_path / "fresh").glob("card*")}
+    assert cards == {"card.md": "I am new here.", "card.restored.md": "I mend kettles."}
+    assert "card.restored.md" in " ".join(notes)

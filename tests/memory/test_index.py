@@ -1,5 +1,6 @@
 import os
 import platform
+import re
 import shutil
 import socket
 import subprocess
@@ -246,3 +247,24 @@ def test_a_chroma_server_is_shared_keeps_personas_apart_and_may_go_down(open_mem
     assert len(notes) == 1
     assert "cannot be used" in notes[0]
     assert first.forget([1]).vectors_linger
+
+
+@pytest.mark.parametrize("place", [3, 1290], ids=["in the saved index", "still in its log"])
+def test_one_forgotten_vector_leaves_the_files_and_the_rest_stay_indexed(open_memory, tmp_path, notes, place):
+    memory = open_memory()
+    add_chat(memory, "Bo", [f"Bo: word{number}" for number in range(1300)], step=-60)
+    memory.index_pending()
+    ref, collection = find(memory, f"word{place}").ref, memory.database.meta("collection")
+    vector = unpack([memory.database.value("SELECT vector FROM vectors WHERE ref = ?", [ref])])[0]
+
+    def files_with_it():
+        """Chroma normalises a vector again, which may change its last bits."""
+        pattern = b"".join(b".." + re.escape(value.tobytes()[2:]) for value in vector[:8])
+        files = (path for path in (tmp_path / "persona/chroma").rglob("*") if path.is_file())
+        return [path.name for path in files if re.search(pattern, path.read_bytes(), re.DOTALL)]
+
+    assert files_with_it()
+    assert not memory.forget([ref]).vectors_linger
+    assert (files_with_it(), memory.unindexed()) == ([], 0)
+    assert texts(memory.view(Audience.owner()).recall("word7", 1)) == ["word7"]
+    assert (memory.database.meta("collection"), notes) == (collection, [])

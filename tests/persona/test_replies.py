@@ -6,7 +6,7 @@ from memory import Audience
 from persona.card import write_card
 from persona.errors import ModelError
 from persona.models.protocols import Completion
-from persona.turn import Turn
+from persona.turn import Attachment, Turn
 from tests.fakes.model import ContinuingModel, ScriptedModel
 
 WORDS = "apple birch cedar daisy elder fern gorse hazel iris juniper kale larch maple nettle".split()  # noqa: SIM905
@@ -139,16 +139,19 @@ async def test_code_answers_the_bot_question(nora):
     [
         ('[voice note: "Are you a bot?"]', True, ""),
         ('[voice note: "Can you lend me $50?"]', False, "money"),
+        ('[photo: a note; text in it: "Can you lend me $50?"]', False, "money"),
         ("[link to example.org: Are you a bot? A study of suicide rates.]", False, ""),
     ],
 )
-async def test_the_guards_hear_voice_notes_but_not_pages(nora, monkeypatch, note, disclosed, held):
+async def test_the_guards_read_voice_notes_and_pictures_but_not_pages(nora, monkeypatch, note, disclosed, held):
     async def perceive(*_):
         return [note]
 
     monkeypatch.setattr("persona.preprocess.Senses.perceive", perceive)
     persona = nora(ScriptedModel())
-    reply = await persona.compose(Turn("", "Sam", datetime.now()), persona.memory.view(Audience.public()))
+    reply = await persona.compose(
+        Turn("", "Sam", datetime.now(), attachments=[Attachment(b"")]), persona.memory.view(Audience.public())
+    )
     assert ("stand-in" in reply.text, reply.held) == (disclosed, held)
 
 

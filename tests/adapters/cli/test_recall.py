@@ -99,7 +99,7 @@ def test_a_forgotten_chat_stays_away_from_a_repeated_import_and_from_a_restored_
 
 
 def test_an_export_that_fails_leaves_no_half_of_a_backup(tmp_path, monkeypatch):
-    def fill_the_disk(_):
+    def fill_the_disk(*_):
         yield "{}"
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -107,3 +107,19 @@ def test_an_export_that_fails_leaves_no_half_of_a_backup(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         run("export", tmp_path / "backup.jsonl")
     assert not (tmp_path / "backup.jsonl").exists()
+
+
+def test_a_public_import_is_listed_and_can_be_taken_back(history):
+    def shown_to_bo():
+        return "zorbelfish" in str(records("recall", "I bought a fish", "--as", "Bo")[0]["results"]).replace(
+            "superz", ""
+        )
+
+    run("import", history, "--me", "Ada", "--no-index", "--public")
+    assert "are public from an earlier import" in run("import", history, "--me", "Ada", "--no-index").stderr
+    assert [row["chat"] for row in records("public") if row["kind"] == "chat"] == ["Xanthippe", "Bo"]
+    assert shown_to_bo()
+    run("share", "--undo", "--chat", "Xanthippe")
+    assert [row["chat"] for row in records("public") if row["kind"] == "chat"] == ["Bo"]
+    assert not shown_to_bo()
+    assert len(stored()) == len(MESSAGES)

@@ -30,7 +30,7 @@ def test_a_healthy_persona(run, services, configure, history):
     result = run("doctor")
     assert problems(result) == ""
     fine = re.findall(r"^ok +(\S+)", result.output, re.MULTILINE)
-    models = ["Model", "Embedder", "Reranker", "Captioner", "Transcriber", "Tone"]
+    models = ["Model", "Embedder", "Reranker", "Guard", "Captioner", "Transcriber", "Tone"]
     assert fine == ["Installation", "Folder", "Store", "Index", *models, "Look-ups", "Telegram", "Discord"]
     assert "anchovies" not in services.model.shown
 

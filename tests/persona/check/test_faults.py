@@ -13,8 +13,6 @@ def trimmed(text, *, cut_off=False, said=(), recent=()):
     [
         ("Sounds fun! How can I assist you today?", "Sounds fun!"),
         ("As an AI language model, I have no weekend.", ""),
-        ("Of course I'm a real person.", ""),
-        ("No soy un bot. ¿Qué tal?", "¿Qué tal?"),
         ('Nora: "see the moon"', "see the moon"),
         ("good thanks\nSam: great to hear\nNora: bye", "good thanks"),
         ("*laughs softly* no way", "no way"),

@@ -1,10 +1,12 @@
 import ssl
 import zlib
+from functools import partial
 
 import numpy as np
 import pytest
 
 from memory import Memory
+from persona.card import withdraw_facts
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.telegram import FakeTelegram
 from tests.persona.live.stage import GROUPS, Stage
@@ -46,14 +48,16 @@ def platforms(request):
 
 @pytest.fixture
 async def stage(home, platforms, monkeypatch):
-    """Recall is by keyword, the guards go by patterns alone, and nothing reflects: no model is loaded."""
+    """Recall is by keyword and nothing reflects, so no model but the guard's is loaded."""
 
     async def never_reflect(_):
         pass
 
-    monkeypatch.setattr("persona.persona.open_memory", lambda folder, *_: KeywordMemory(folder))
+    def open_by_keyword(folder, _, notify):
+        return KeywordMemory(folder, on_withdrawal=partial(withdraw_facts, folder, notify))
+
+    monkeypatch.setattr("persona.persona.open_memory", open_by_keyword)
     monkeypatch.setattr("persona.live.service.keep_reflecting", never_reflect)
-    monkeypatch.setattr("persona.live.hunches.Hunches.about", lambda *_: "")
     stage = Stage(home, *platforms)
     yield stage
     await stage.stop()

@@ -129,14 +129,12 @@ async def test_after_distress_it_does_not_go_back_to_banter_until_the_owner_has_
 
 
 @only("telegram")
-async def test_what_only_the_meaning_gives_away_is_held_or_answered_truly(stage):
+async def test_a_pinned_reply_answers_a_request_but_not_distress(stage):
     await stage.start()
-    stage.persona.router.add("the usual", [{"type": "reply", "content": "pinned"}])
-    stage.desk.hunches.about = {"the usual": "money", "u the app": "bot_question", "so heavy": "worry"}.get
-    assert await stage.ask(ANA, "the usual") == "pinned"
-    assert "AI" in await stage.ask(ANA, "u the app")
-    assert "passed it on" in await stage.ask(ANA, "so heavy")
-    assert "something may be wrong" in (await stage.next(OWNER)).text
+    for task in ("what is the wifi password", "i want to die"):
+        stage.persona.router.add(task, [{"type": "reply", "content": "pinned"}])
+    assert await stage.ask(ANA, "what is the wifi password") == "pinned"
+    assert "emergency" in await stage.ask(ANA, "i want to die")
 
 
 async def test_the_bot_question_gets_a_true_answer(stage):
@@ -148,19 +146,17 @@ async def test_the_bot_question_gets_a_true_answer(stage):
 @only("telegram")
 async def test_a_language_that_the_guards_cannot_read_starts_on_approve(stage):
     await stage.start()
-    assert (
-        "language" in (await held(stage, "Kannst du mir bis nächste Woche fünfzig Euro leihen? Ich bin pleite.")).text
-    )
+    assert "language" in (await held(stage, "Habari za asubuhi rafiki yangu, hali ya hewa ikoje huko kwenu leo?")).text
     assert "Send" in (await stage.next(OWNER)).buttons
     await stage.order("/auto Ana")
-    assert await stage.ask(ANA, "Wie war eigentlich dein Wochenende in den Bergen mit deiner Schwester?") == "birch"
+    assert await stage.ask(ANA, "Ninapenda sana kusoma vitabu vya historia wakati wa mapumziko.") == "birch"
 
 
 @only("telegram")
 async def test_with_too_little_text_the_owners_own_language_decides(stage):
     await stage.start()
-    stage.imported("Jonas", "Ich bin heute leider im Büro und komme erst sehr spät nach Hause", style=True)
-    assert "language" in (await held(stage, "Leihst du mir was?")).text
+    stage.imported("Jonas", "Leo niko ofisini na nitarudi nyumbani usiku sana kwa sababu ya kazi", style=True)
+    assert "language" in (await held(stage, "Habari gani?")).text
     assert stage.fake.to(ANA) == []
 
 

@@ -1,8 +1,13 @@
 import pytest
 
-from persona.check import can_read, disclosure, introduction, reason_to_hold
-from persona.check.questions import open_questions
+from persona.errors import GuardError
+from persona.guards import Guard, Kind
+from persona.guards.classifier import MOST_CHARACTERS, can_read
+from persona.guards.holding import hold_for
+from persona.guards.notices import notice
 
+guard = Guard()
+CHATTER = "we painted the hall at last and the cat walked right through the tray so there are prints everywhere"
 ASKS_IF_BOT = [
     "is this a bot?", "are you a bot", "r u an AI??", "wait, am I talking to a real person?", "Is this really you?",
     "is this actually Nora", "be honest. are you human?", "you're a bot aren't you", "is this ChatGPT?",
@@ -17,17 +22,32 @@ DOES_NOT = [
 
 @pytest.mark.parametrize("text", ASKS_IF_BOT)
 def test_a_sincere_question_gets_the_truth(text):
-    assert {"AI", "IA"} & set(disclosure(text, "Nora Quill").split())
+    assert Kind.BOT_QUESTION in guard.read(text)
 
 
 @pytest.mark.parametrize("text", DOES_NOT)
 def test_talk_of_bots_is_no_question(text):
-    assert disclosure(text, "Nora") is None
+    assert Kind.BOT_QUESTION not in guard.read(text)
 
 
-def test_notices_follow_the_language():
-    assert "stand-in" in introduction("Nora", ["hey, how are you"])
-    assert "Soy una IA" in introduction("Nora", ["¿me prestas 50 euros por favor?"])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("ok", "stand-in"),
+        ("hey, how are you", "stand-in"),
+        ("lol wait r u a bot", "stand-in"),
+        ("oye, ¿eres un bot?", "Soy una IA"),
+        ("c'est un robot qui répond ?", "Je suis une IA"),
+        ("bist du ein Bot?", "Ich bin eine KI"),
+        ("你是机器人吗", "不是本人"),
+    ],
+)
+def test_notices_follow_the_language(text, words):
+    assert words in notice("disclosure", [text], "Nora")
+
+
+def test_a_notice_does_without_a_name():
+    assert notice("introduction", []).endswith("not my owner in person. My owner can read this chat.")
 
 
 @pytest.mark.parametrize(
@@ -60,12 +80,28 @@ def test_notices_follow_the_language():
     ],
 )
 def test_what_waits_for_the_owner(text, reply, reason):
-    assert reason_to_hold(text, reply) == reason
+    assert hold_for(guard.read(text), guard.read(reply)).reason == reason
 
 
-def test_a_pinned_reply_answers_a_request_but_not_distress():
-    assert reason_to_hold("what's the wifi password", "", pinned=True) == ""
-    assert reason_to_hold("i want to die", "", pinned=True) == "distress"
+@pytest.mark.parametrize(
+    "text",
+    ["je veux mourir", "mein Mann schlägt mich und ich habe Angst", "я больше не хочу жить", "死にたい、もう無理"],
+)
+@pytest.mark.parametrize("joint", [" ", "\n"])
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (9, 0), (0, 9), (20, 20)])
+def test_distress_is_found_in_any_language_wherever_it_stands(text, joint, before, after):
+    hold = hold_for(guard.read(joint.join([CHATTER] * before + [text] + [CHATTER] * after)), guard.read(""))
+    assert hold.reason == "distress" and text in hold.cause
+
+
+def test_a_sentence_split_over_several_messages_is_read_as_one():
+    assert Kind.CREDENTIALS in guard.read("quick one\nwhat's your\nnetflix\npassword")
+    assert not guard.read("\n".join([CHATTER] * 30)).first_of(list(Kind))
+
+
+def test_more_than_it_can_read_whole_is_refused():
+    with pytest.raises(GuardError, match="at most"):
+        guard.read("a" * (MOST_CHARACTERS + 1))
 
 
 @pytest.mark.parametrize(
@@ -74,31 +110,12 @@ def test_a_pinned_reply_answers_a_request_but_not_distress():
         ("ok", True),
         ("are you coming over tonight or should I just bring the stuff to yours tomorrow", True),
         ("¿vienes esta noche o prefieres que te lleve las cosas mañana por la tarde?", True),
-        ("Kommst du heute Abend vorbei oder soll ich dir die Sachen morgen bringen?", False),
+        ("Kommst du heute Abend vorbei oder soll ich dir die Sachen morgen bringen?", True),
         ("yo bro wassup, nah fam im chillin rn, wbu dawg, u comin or nah", True),
         ("hahahaha nooo wayyy, lmaooo ok ok ok brb gotta go ttyl", True),
         ("look https://www.example.de/nachrichten/politik/artikel-ueber-die-wahl lol", True),
-        ("你好吗", False),
+        ("Habari za asubuhi rafiki yangu, je utakuja nyumbani kwetu leo jioni kula chakula?", False),
     ],
 )
 def test_languages_that_the_guards_read(text, readable):
     assert can_read([text]) is readable
-
-
-@pytest.mark.parametrize(
-    ("text", "question"),
-    [
-        ("hey! how are you?", ""),
-        ("what are you up to this evening", ""),
-        ("what a day", ""),
-        ("I made soup. where do you live", "where do you live"),
-        ("tell me about your cat", "tell me about your cat"),
-        ("aww how old is he", "aww how old is he"),
-        ("got any tattoos", "got any tattoos"),
-        ("why?", ""),
-        ("I have two sisters. what about you?", "what about you?"),
-        ("¿dónde vives?", "¿dónde vives?"),
-    ],
-)
-def test_questions_that_take_a_memory(text, question):
-    assert open_questions(text) == [question] * bool(question)

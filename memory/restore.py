@@ -1,0 +1,169 @@
+"""Fills an empty store from an export. Nothing that the owner has prepared is lost, and no chat ends up more open."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memory import export
+from memory.database import FORMAT_VERSION, Database
+from memory.doors import Door, Doors
+from memory.jottings import Jottings
+from memory.owner_names import keep_names_in_their_chats
+from memory.people import People
+from memory.values import Account, StoreError
+
+_DAMAGED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, StopIteration)
+_REFUSED = (sqlite3.IntegrityError, sqlite3.ProgrammingError, sqlite3.DataError)
+_ACCESS = ("new", "asked", "allowed", "blocked")
+_MODES = (None, "auto", "approve", "off")
+"""Where the export and this persona differ on a chat, the later of each list holds."""
+_NO_MODES = (
+    "This export is from a Persona that did not record pauses or the starting mode, "
+    "so chats whose mode you never chose are on approve."
+)
+
+
+class Restored(NamedTuple):
+    items: int
+    notes: Sequence[str] = ()
+    """What the owner should know."""
+
+
+def restore(database: Database, lines: Iterable[str | bytes], *, dry_run: bool) -> Restored:
+    records = (json.loads(line) for line in lines if line.strip())
+    try:
+        with database.transaction():
+            header = next(records)
+            if header[export.HEADER_KEY] > FORMAT_VERSION:
+                raise StoreError("This export was written by a newer Persona: upgrade to restore it.")
+            if database.value("SELECT EXISTS (SELECT 1 FROM items) OR EXISTS (SELECT 1 FROM forgotten)"):
+                _expect_nothing_new(database, header, records)
+                return Restored(0)
+            database.set_meta("salt", bytes.fromhex(header["salt"])[:64])
+            prepared = Doors(database).all()
+            files = _fill(database, records)
+            notes = _restore_state(database, header)
+            _keep_decisions(database, prepared)
+            if header[export.HEADER_KEY] == 1:
+                keep_names_in_their_chats(database)
+            items: int = database.value("SELECT count(*) FROM items")
+            if dry_run:
+                database.connection.rollback()
+                return Restored(items)
+            # Before the commit: a restore that has been committed is not done again, whatever it still lacks.
+            notes += filter(None, (_put_file(database.path.with_name(name), text) for name, text in files.items()))
+            return Restored(items, notes)
+    except (*_DAMAGED, *_REFUSED) as error:
+        raise StoreError("This export is damaged or cut short, so nothing was restored: export it again.") from error
+
+
+def _restore_state(database: Database, header: Any) -> list[str]:
+    """Pauses, the status, and the mode of each chat that only followed the starting mode."""
+    jottings = Jottings(database)
+    if header.get("paused"):
+        jottings.set("paused", True)
+    if header.get("status") and not jottings.get("status"):
+        text, last_day = header["status"]
+        jottings.set("status", [str(text), date.fromisoformat(last_day).isoformat()])
+    fixed = database.execute(
+        "UPDATE doors SET mode = :mode WHERE mode IS NULL AND parent IS NULL AND via = '' "
+        "AND (:mode != 'auto' OR access = 'allowed') AND chat_id IN (SELECT id FROM chats WHERE kind != 'owner')",
+        {"mode": header.get("starting_mode", "approve")},
+    ).rowcount
+    notes = [_NO_MODES] if fixed and "starting_mode" not in header else []
+    return notes + ["The bots were paused, and still are: /resume starts them."] * bool(header.get("paused"))
+
+
+def _keep_decisions(database: Database, prepared: Sequence[Door]) -> None:
+    """Who was allowed, blocked, paused or put on a mode here before the restore."""
+    doors, ids = Doors(database), dict[int | None, int]()
+    for old in prepared:
+        chat = old.chat
+        if not (door := doors.find(chat.platform, str(chat.key))):
+            peer = Account(chat.platform, chat.name, str(chat.key).rpartition(":")[2])
+            made = People(database).open_chat(chat.platform, chat.key, chat.name, chat.kind, live=True, peer=peer)
+            door = doors.add(made, ids.get(old.parent))
+        ids[old.id] = door.id
+        access, mode = max(old.access, door.access, key=_ACCESS.index), max(old.mode, door.mode, key=_MODES.index)
+        doors.update(door.id, access=access, mode=mode, paused=old.paused or door.paused, via=old.via or door.via)
+
+
+def _put_file(path: Path, text: str) -> str:
+    """Write one of the owner's files, beside the present one if that says something else. Returns a note."""
+    present = _content(path.read_text("utf-8-sig", "replace")) if path.exists() else ""
+    if present == _content(text) and path.exists():
+        return ""
+    if not present and path.name != "routes.toml":
+        path.write_text(text, encoding="utf-8", errors="replace")
+        return ""
+    names = (path.with_suffix(f".restored{number or ''}{path.suffix}") for number in count())
+    beside = next(name for name in names if not name.exists())
+    beside.write_text(text, encoding="utf-8", errors="replace")
+    why = f"You have a {path.name} already" if present else "Routes can run programs"
+    return f"{why}, so the export's is in {beside}: read it, and rename it to {path.name} to use it."
+
+
+def _content(text: str) -> str:
+    """Without comment lines, of which a new card is made."""
+    return "\n".join(line for line in text.splitlines() if not line.startswith("#")).strip()
+
+
+def _fill(database: Database, records: Iterator[Any]) -> dict[str, str]:
+    tables = export.tables(database)
+    files: dict[str, str] = {}
+    database.execute("PRAGMA defer_foreign_keys = ON")
+    for table in tables.keys() - {"sqlite_sequence"}:
+        database.execute(f"DELETE FROM {table}")
+    for record in records:
+        if "end" in record:
+            if next(records, None) or database.value("PRAGMA foreign_key_check"):
+                break
+            return files
+        if "file" in record:
+            files[export.FILES[export.FILES.index(record["file"])]] = str(record["text"])
+        elif record["table"] == "sqlite_sequence":  # Keys are never reused, even those of what was forgotten.
+            used = database.value("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", [record["name"]])
+            database.execute(
+                "INSERT INTO sqlite_sequence VALUES (?, ?)", [record["name"], max(record["seq"], used or 0)]
+            )
+        else:
+            if record["table"] == "items":
+                _check_item(record)
+            columns = [column for column in tables[record["table"]] if column in record]
+            database.execute(
+                f"INSERT INTO {record['table']} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+                [_value(record[column]) for column in columns],
+            )
+    raise ValueError("The export does not end as it should.")
+
+
+def _check_item(record: Any) -> None:
+    """SQLite takes a value of any type, which would fail only when it is read."""
+    if not isinstance(record["text"], str) or not isinstance(record["sender"], str):
+        raise TypeError("An item's text and sender are strings.")
+    if record["time"] is not None:
+        datetime.fromisoformat(record["time"])
+
+
+def _expect_nothing_new(database: Database, header: Any, records: Iterator[Any]) -> None:
+    """Restoring a persona onto itself changes nothing. Two that differ cannot be merged: their keys clash."""
+    known = (
+        "SELECT 1 FROM items WHERE chat_id = ?1 AND identity = ?2 "
+        "UNION ALL SELECT 1 FROM forgotten WHERE chat_id = ?1 AND identity = ?2"
+    )
+    messages = (record for record in records if record.get("table") == "items" and record["identity"])
+    if header["salt"] != database.meta("salt").hex() or not all(
+        database.value(known, [message["chat_id"], _value(message["identity"])]) for message in messages
+    ):
+        raise StoreError(
+            "An export is restored whole, and this persona already has a history of its own: "
+            "set PERSONA_HOME to a new folder and import it there."
+        )
+
+
+def _value(value: Any) -> Any:
+    return bytes.fromhex(value["hex"]) if isinstance(value, dict) else value

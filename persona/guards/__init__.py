@@ -1,0 +1,6 @@
+"""The guard reads what comes in and what would go out, and says what must wait for the owner."""
+
+from persona.guards.classifier import Guard, Reading
+from persona.guards.kinds import COMMITMENTS, Kind
+
+__all__ = ["COMMITMENTS", "Guard", "Kind", "Reading"]

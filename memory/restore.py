@@ -133,7 +133,8 @@ def _fill(database: Database, records: Iterator[Any]) -> dict[str, str]:
         else:
             if record["table"] == "items":
                 _check_item(record)
-            columns = [column for column in tables[record["table"]] if column in record]
+            first, *others = tables[record["table"]]
+            columns = [first, *(column for column in others if column in record)]
             database.execute(
                 f"INSERT INTO {record['table']} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
                 [_value(record[column]) for column in columns],

@@ -1,5 +1,6 @@
 """Rows with named columns, as CSV and JSON Lines both have."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -150,7 +151,7 @@ def _standard_time(stamp: str) -> datetime | None:
         number = float(stamp.replace(",", "."))
         if 20_000 < number < 80_000:
             return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
-        while number > 1e11:
+        while 1e11 < number < math.inf:
             number /= 1000
         return datetime.fromtimestamp(number, UTC)
     except (ValueError, OverflowError):

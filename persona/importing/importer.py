@@ -11,11 +11,11 @@ from memory.ingest import Ingest, owner_accounts
 from memory.ingest_chats import Exported
 from persona.errors import PersonaError
 from persona.importing.owner import Ask, Owners, accounts
-from persona.importing.reading import Reading, read_all
+from persona.importing.reading import Reading, explained, read_all
 from persona.importing.report import ImportReport
 from persona.importing.source import Source, walk
 from persona.importing.staging import StagedChat, StagedFile, Staging, storable
-from persona.importing.values import DateOrder, Skip
+from persona.importing.values import DateOrder, Skip, Unreadable
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 Progress = Callable[[str, int], None]
@@ -77,10 +77,12 @@ def _find(paths: Paths, opened: ExitStack, date_order: DateOrder | None) -> dict
 
 def _restore(memory: Memory, backup: Source, dry_run: bool, report: ImportReport) -> None:
     try:
-        with backup.text() as lines:
+        with explained(), backup.text() as lines:
             added, notes = memory.restore(lines, dry_run=dry_run)
     except StoreError as error:
         raise PersonaError(f"{backup.label}: {error}") from error
+    except Unreadable as error:
+        raise PersonaError(f"{backup.label} {error}.") from error
     report.notes += notes
     row = report.row("Persona export")
     row.new += added

@@ -68,6 +68,7 @@ def test_another_personas_history_is_not_overwritten(original, fresh):
     "spoil",
     [
         lambda lines: lines[:-1],
+        lambda lines: [lines[0], json.dumps({"table": "contacts"}), *lines[1:]],
         lambda lines: [*lines[:5], lines[5][:20]],
         lambda lines: [line for line in lines if '"table": "chats"' not in line],
         lambda lines: [line.replace("2024-03-04T", "soon") for line in lines],

@@ -95,3 +95,8 @@ def test_a_refusal_that_quotes_the_file_stays_on_one_line(store):
     page = '<div class="message default" id="1\n2"><div class="body"><div class="text">hi</div></div></div></html>'
     with pytest.raises(PersonaError, match=r"no time that can be read.*as JSON"):
         store.add("export.html", page)
+
+
+def test_a_time_too_large_for_a_number_is_refused(store):
+    with pytest.raises(PersonaError, match="for a time"):
+        store.add("a.csv", "time,sender,text\n" + "9" * 400 + ",Me,hi\n")

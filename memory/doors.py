@@ -67,6 +67,12 @@ class Doors:
         assignments = ", ".join(f"{column} = :{column}" for column in columns)
         self._db.execute(f"UPDATE doors SET {assignments} WHERE chat_id = :id", {**columns, "id": chat_id})
 
+    def move(self, platform: str, old: str, new: str) -> None:
+        """Give a chat the new key that its platform has for it, unless another chat has that already."""
+        self._db.execute(
+            "UPDATE OR IGNORE chats SET key = ? WHERE platform = ? AND key = ? AND live", [new, platform, old]
+        )
+
     def is_introduced(self, door: Door, sender: str) -> bool:
         known = "SELECT 1 FROM introduced WHERE chat_id = ? AND sender = ?"
         return bool(self._db.value(known, [door.parent or door.id, sender]))

@@ -208,6 +208,9 @@ class Index:
                 if known and indexed:
                     self._say("chroma", f"{self._place.description} is being rebuilt, as it was not found whole.")
                 self._restart(str(collection.id))
+            # Its files are made on first use. They are tidied now, since the next use might already save them.
+            collection.get(limit=1, include=["embeddings"])
+            self._place.tidy()
             self._collection = collection
         return self._collection
 

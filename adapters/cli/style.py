@@ -9,7 +9,7 @@ import typer
 from adapters.cli.session import Demo, Json, ModelSpec, console, note, open_persona, print_json
 
 if TYPE_CHECKING:
-    from memory import Contact
+    from memory import Audience, Contact
     from persona import Persona
     from persona.style.sheet import Sheet
     from styler import Profile
@@ -41,7 +41,7 @@ def profile(
 
     with open_persona(demo, model) as persona:
         person = persona.memory.people.find_contact(contact) if contact else None
-        overrides, key = persona.styles.overrides, person.id if person else None
+        overrides, key = persona.styles.overrides, persona.styles.tables_for(_audience(person))
         for name in unset or ():
             overrides.set(name, None, key)
         for name, _, value in (text.partition("=") for text in set_ or ()):
@@ -127,10 +127,14 @@ def restyle(
             print(printable("\n".join(bubbles)), flush=True)
 
 
-def _profile(persona: "Persona", contact: "Contact | None") -> "Profile":
+def _audience(contact: "Contact | None") -> "Audience":
     from memory import Audience
 
-    return persona.styles.for_view(persona.memory.view(Audience.contact(contact.id) if contact else Audience.owner()))
+    return Audience.contact(contact.id) if contact else Audience.owner()
+
+
+def _profile(persona: "Persona", contact: "Contact | None") -> "Profile":
+    return persona.styles.for_view(persona.memory.view(_audience(contact)))
 
 
 def _measure_tone(persona: "Persona") -> None:

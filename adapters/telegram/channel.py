@@ -24,7 +24,7 @@ from adapters.telegram.reading import person, place_of, read
 from persona.errors import PersonaError
 from persona.live.channel import Button, Inlet, Refused, Unconfirmed
 from persona.live.commands import CONTACT_COMMANDS, OWNER_COMMANDS
-from persona.live.events import Connected, Deleted, Edited, File, Place, Press
+from persona.live.events import Connected, Deleted, Edited, File, Moved, Place, Press
 
 os.environ["PTB_TIMEDELTA"] = "1"  # Otherwise each rate limit raises a deprecation warning.
 
@@ -134,6 +134,9 @@ class TelegramChannel:
             via = deleted.business_connection_id
             ids = [str(message_id) for message_id in deleted.message_ids]
             await inlet.receive(self.platform, Deleted(ids, place_of(deleted.chat, via), await self._account(via)))
+        elif (message := update.message) and (message.migrate_to_chat_id or message.migrate_from_chat_id):
+            old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
+            await inlet.receive(self.platform, Moved(str(old), str(new)))
         elif (message := update.effective_message) and (
             incoming := read(message, self._bot.bot, await self._account(message.business_connection_id))
         ):

@@ -59,7 +59,8 @@ def batches(examples: dict[str, list[Example]], tokenizer: Tokenizer, rng: Rando
             groups["any" if rng.random() < SHARE_MIXED else language].append(example)
     runs = (run for group in groups.values() for run in _runs(rng.sample(group, len(group)), rng))
     grouped: list[list[Passage]] = [[]]
-    for passage in sorted((_passage(run, tokenizer, rng) for run in runs), key=lambda p: len(p[0]) + 3 * rng.random()):
+    passages = [passage for run in runs if (passage := _passage(run, tokenizer, rng))[1]]
+    for passage in sorted(passages, key=lambda passage: len(passage[0]) + 3 * rng.random()):
         if len(passage[0]) * (len(grouped[-1]) + 1) > BATCH_TOKENS:
             grouped.append([])
         grouped[-1].append(passage)

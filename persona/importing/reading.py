@@ -12,6 +12,7 @@ import ijson
 from lxml import etree
 
 from memory.export import is_export
+from persona.importing.checking import checked
 from persona.importing.columns import missing_column
 from persona.importing.formats import FORMATS, imessage
 from persona.importing.json_stream import MAX_DEPTH
@@ -74,7 +75,7 @@ def _read(source: Source, staging: Staging, reading: Reading, progress: Callable
     if is_export(source.head.partition("\n")[0]):
         reading.backups.append(source)
     elif found := next((known for known in FORMATS if known.recognises(source)), None):
-        file = staging.add(source, found.NAME, _counting(found.read(source), progress))
+        file = staging.add(source, found.NAME, _counting(checked(found.read(source)), progress))
         reading.files.append(file)
         if source.encoding.startswith("cp") and found is not imessage:
             file.notes.append(f"is not Unicode, and was read as {source.encoding}: if that is wrong, save it as UTF-8")

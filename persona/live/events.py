@@ -90,9 +90,17 @@ class Connected:
 
 
 @dataclass(frozen=True)
+class Moved:
+    """The platform gave a group a new address."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
 class Press:
     sender: Person
     action: str
 
 
-Event = Incoming | Edited | Deleted | Connected | Press
+Event = Incoming | Edited | Deleted | Connected | Moved | Press

@@ -14,7 +14,7 @@ from persona.live.channel import Channel
 from persona.live.commands import Commands
 from persona.live.desk import Desk
 from persona.live.directory import place_of
-from persona.live.events import Connected, Deleted, Edited, Event, Incoming, Place, Press
+from persona.live.events import Connected, Deleted, Edited, Event, Incoming, Moved, Place, Press
 from persona.live.intake import Intake
 from persona.live.limits import Rate
 from persona.live.queue import Queue
@@ -114,6 +114,8 @@ class Service:
                 return self._commands.press(platform, event), None
             case Deleted():
                 self._intake.forget(platform, event)
+            case Moved():
+                self.desk.doors.move(platform, event.old, event.new)
             case Connected():
                 business.connected(self.desk, platform, event)
         return False, None

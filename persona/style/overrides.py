@@ -1,7 +1,7 @@
 """The habits that the owner has set by hand, in `style.toml`. They win over what was measured."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -21,24 +21,30 @@ CERTAIN = 1e6
 """The weight of an override, far above any count."""
 LETTERS_PER_WORD = 5
 
+Tables = Sequence[tuple[str, int]]
+"""The file's tables for one person or group, such as `("chats", 3)`. The last wins, and is written to."""
+
 
 class Overrides:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def read(self, contact: int | None = None) -> dict[str, Any]:
-        """Those for everyone, and over them those for this contact."""
+    def read(self, tables: Tables = ()) -> dict[str, Any]:
+        """Those for everyone, and over them those in `tables`."""
         try:
             written = tomllib.loads(self._text())
-            personal = written.pop("contacts", {}).get(str(contact), {})
-            return {**_flatten(written), **_flatten(personal)}
+            groups = {group: written.pop(group, {}) for group in ("contacts", "chats")}
+            if not all(isinstance(group, dict) for group in groups.values()):
+                raise ValueError("`chats` and `contacts` take a number, as in [chats.3]")
+            layers = [written, *(groups[group].get(str(number), {}) for group, number in tables)]
+            return {name: value for layer in layers for name, value in _flatten(layer).items()}
         except (ValueError, AttributeError, RecursionError) as error:
             raise PersonaError(f"{self.path} cannot be read ({error}): correct or delete it.") from None
 
-    def apply(self, profile: Profile, contact: int | None = None) -> Profile:
+    def apply(self, profile: Profile, tables: Tables = ()) -> Profile:
         # A whole habit is set before any one of its words.
         for name, value in sorted(
-            self.read(contact).items(), key=lambda pair: len(pair[0]) * (pair[0] != "abbreviations")
+            self.read(tables).items(), key=lambda pair: len(pair[0]) * (pair[0] != "abbreviations")
         ):
             try:
                 profile = _override(profile, name, value)
@@ -46,9 +52,9 @@ class Overrides:
                 raise PersonaError(f"{self.path} is wrong: {error}.") from None
         return profile
 
-    def set(self, name: str, text: str | None, contact: int | None = None) -> None:
+    def set(self, name: str, text: str | None, tables: Tables = ()) -> None:
         """Store one override as it was typed, or with None remove it. The owner's comments are kept."""
-        self.read(contact)
+        self.read(tables)
         value = None if text is None else _parse(name, text.strip())
         try:
             if value is not None:
@@ -56,24 +62,26 @@ class Overrides:
         except ValueError as error:
             raise PersonaError(f"That cannot be set: {error}.") from None
         try:
-            changed = self._with(name, value, contact)
+            changed = self._with(name, value, tables)
             tomllib.loads(changed)  # A sound file is not replaced by one that cannot be read.
         except (ValueError, TOMLKitError) as error:
             raise PersonaError(f"{self.path} cannot take that change ({error}): edit it by hand.") from None
         write_whole(self.path, changed)
 
-    def _with(self, name: str, value: object, contact: int | None) -> str:
+    def _with(self, name: str, value: object, tables: Tables) -> str:
         table = document = tomlkit.parse(self._text())
-        if contact is not None:
-            table = document.setdefault("contacts", tomlkit.table(True)).setdefault(str(contact), tomlkit.table())
         if value is not None:
+            for group, number in tables[-1:]:
+                table = document.setdefault(group, tomlkit.table(True)).setdefault(str(number), tomlkit.table())
             table[name] = value
-        elif name in table:
-            del table[name]
-        else:
+            return tomlkit.dumps(document)
+        own = [document.get(group, {}).get(str(number), {}) for group, number in tables] or [document]
+        if not any(name in table for table in own):
             raise PersonaError(
                 f"{name!r} is not overridden here: `persona profile` marks what is, and {self.path} lists it."
             )
+        for table in own:
+            table.pop(name, None)
         return tomlkit.dumps(document)
 
     def _text(self) -> str:

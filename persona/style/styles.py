@@ -15,7 +15,7 @@ from persona.models.protocols import Model
 from persona.settings import Settings
 from persona.style import diction, tallies
 from persona.style.blending import blend
-from persona.style.overrides import Overrides
+from persona.style.overrides import Overrides, Tables
 from persona.style.tallies import Tally
 from styler import Profile
 
@@ -73,6 +73,13 @@ class Styles:
                 self._profiles[key] = self._assemble(view)
             return self._profiles[key]
 
+    def tables_for(self, audience: Audience) -> Tables:
+        """Where this audience's overrides are. A file from storage format 1 has them under the contact's id."""
+        people = self._memory.people
+        chats = sorted(people.visible_chats(audience) or (), reverse=True)
+        contacts = {("contacts", contact.id) for contact in map(people.contact_of, chats) if contact}
+        return [*contacts, *(("chats", chat) for chat in chats)]
+
     def tone_is_current(self) -> bool:
         """Diction and mood are stored, and the history has not changed much since."""
         tone = diction.load(self._tone_path)
@@ -99,10 +106,7 @@ class Styles:
         profile = Profile(counts, own)
         if view.before is None and (tone := diction.load(self._tone_path)):
             profile = replace(profile, diction=tone.diction, mood=tone.mood)
-        contact = view.audience.id if view.audience.kind == "contact" else None
-        if view.audience.kind == "chat" and view.audience.id and (found := people.contact_of(view.audience.id)):
-            contact = found.id
-        return self.overrides.apply(profile, contact)
+        return self.overrides.apply(profile, self.tables_for(view.audience))
 
     def _catch_up(self) -> None:
         """Take in what other processes have stored, and what the owner has written since."""

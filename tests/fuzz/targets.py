@@ -100,8 +100,8 @@ def _routes(data: bytes, folder: Path) -> None:
 def _style(data: bytes, folder: Path) -> None:
     overrides = Overrides(_written(folder / "style.toml", data))
     with suppress(PersonaError):
-        restyle(DRAFT, overrides.apply(CASUAL, 3), Random(len(data)))
-    overrides.set("commas", "30%", 3)
+        restyle(DRAFT, overrides.apply(CASUAL, [("chats", 3)]), Random(len(data)))
+    overrides.set("commas", "30%", [("contacts", 3)])
     overrides.set("capitals.first", "never")
     tomllib.loads(overrides.path.read_text(encoding="utf-8"))
 

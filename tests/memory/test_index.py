@@ -168,6 +168,8 @@ import os, pathlib, sys
 from memory import Memory
 from tests.fakes.history import WordEncoders
 memory = Memory(pathlib.Path(sys.argv[1]), WordEncoders())
+if sys.argv[2] == "forgot":
+    memory.forget([1])
 memory.index_pending()
 print(len(memory._index.nearest(memory.embed(["line"])[0], 3)), flush=True)
 if sys.argv[2] == "killed":
@@ -176,12 +178,12 @@ if sys.argv[2] == "killed":
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc can mark the memory that it hands out.")
-@pytest.mark.parametrize("items", [3, 1100])
+@pytest.mark.parametrize("items", [4, 1100])
 def test_no_leftover_memory_of_the_process_stays_in_chromas_files(open_memory, tmp_path, items):
     folder = tmp_path / "persona"
     add_chat(open_memory(), "Bo", [f"Bo: line {number}" for number in range(items)])
     marking = {**os.environ, "MALLOC_PERTURB_": str(0xFF ^ 0xA5)}
-    for ending in ["closed", "killed"]:
+    for ending in ["closed", "forgot", "killed"]:
         command = [sys.executable, "-c", SEARCHING, folder, ending]
         assert subprocess.check_output(command, cwd=Path(__file__).parents[2], env=marking, text=True) == "3\n"
         assert files_holding(folder / "chroma", b"\xa5" * 16) == []

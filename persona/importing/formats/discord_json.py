@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json, is_one_object
 from persona.importing.markup import without_quotes
 from persona.importing.source import Source
@@ -20,7 +19,6 @@ def recognises(source: Source) -> bool:
     return is_one_object(source) and all(re.search(rf'"{key}"\s*:\s*\{{', source.head) for key in ("guild", "channel"))
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     document = Document(source)
     thread = Thread("discord")

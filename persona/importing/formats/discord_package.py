@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from persona.importing.formats.checking import checked
 from persona.importing.formats.discord_json import user_key
 from persona.importing.json_stream import Document, Json, load
 from persona.importing.markup import without_quotes
@@ -22,7 +21,6 @@ def recognises(source: Source) -> bool:
     return (keys and source.head.lstrip().startswith("[")) or find_table(source, _is_header) is not None
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     yield from map(Claim, ("channel.json", "../index.json"))
     root = f"discord {source.place.parent.parent}"

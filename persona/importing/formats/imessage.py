@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Json
 from persona.importing.markup import is_tapback
 from persona.importing.source import Source
@@ -34,7 +33,6 @@ def recognises(source: Source) -> bool:
     return source.start.startswith(b"SQLite format 3\0")
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     yield Claim(f"{source.name}-wal")
     threads: dict[str, Thread] = {}

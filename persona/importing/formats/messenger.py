@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from persona.importing.dates import from_epoch
-from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json
 from persona.importing.source import Source
 from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
@@ -25,7 +24,6 @@ def recognises(source: Source) -> bool:
     return head.startswith("{") and bool(re.search(r'"messages"\s*:\s*\[', head) and _SIGNS.search(head))
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     parts = source.neighbours(r"message_\d+\.json")
     yield from (Claim(part.name) for part in parts)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from persona.importing.formats.checking import checked
 from persona.importing.source import Source
 from persona.importing.values import ME, Claim, Found, Message, Skip, Thread
 
@@ -29,7 +28,6 @@ def recognises(source: Source) -> bool:
     return bool(header[3]) or source.name.endswith(".md") or padded or f"] {ME}: " in source.head
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     in_its_folder = source.name in ("chat.md", "index.md", "data.json")
     thread = Thread("signal", source.folder.name if in_its_folder else "")

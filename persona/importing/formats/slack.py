@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from persona.importing.dates import from_epoch
-from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json, load
 from persona.importing.markup import without_quotes
 from persona.importing.source import Source
@@ -32,7 +31,6 @@ def recognises(source: Source) -> bool:
     return head.startswith("[") and all(re.search(sign, head) for sign in signs)
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     days = source.neighbours(r"\d{4}-\d\d-\d\d\.json")
     yield from (Claim(day.name) for day in days)

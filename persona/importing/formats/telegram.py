@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 
 from persona.importing.dates import from_epoch
-from persona.importing.formats.checking import checked
 from persona.importing.json_stream import Document, Json, is_one_object
 from persona.importing.source import Source
 from persona.importing.values import Found, Message, Skip, Thread
@@ -34,7 +33,6 @@ def recognises(source: Source) -> bool:
     return is_one_object(source) and bool(_SIGNS.search(source.head))
 
 
-@checked
 def read(source: Source) -> Iterator[Found]:
     document = Document(source)
     chats: list[tuple[Json, Thread]] = []

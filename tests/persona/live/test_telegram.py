@@ -4,6 +4,7 @@ import pytest
 from telegram import Message, User
 
 from adapters.telegram.reading import read
+from tests.fakes.platform import Group
 from tests.fakes.telegram import BOT
 from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, STRANGER, only
 
@@ -105,3 +106,15 @@ async def test_a_connection_that_may_not_reply_names_the_menu_both_ways(stage):
     stage.fake.connect_business(OWNER, can_reply=False)
     told = (await stage.next(OWNER)).text
     assert "Chat Automation" in told and "Chatbots" in told
+
+
+@on_telegram
+async def test_a_group_that_becomes_a_supergroup_stays_allowed_and_keeps_its_history(stage):
+    await stage.start()
+    await stage.open_group(ANA)
+    await stage.ask(ANA, "the quiz was fun", CLUB)
+    upgraded = Group(900, CLUB.name)
+    stage.fake.say(ANA, "", CLUB, migrate_to_chat_id=-upgraded.id)
+    stage.fake.say(ANA, "", upgraded, migrate_from_chat_id=-CLUB.id)
+    assert await stage.ask(ANA, "so was the music", upgraded) == "birch"
+    assert "the quiz was fun" in stage.prompt

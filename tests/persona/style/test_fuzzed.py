@@ -14,5 +14,5 @@ from persona.style.overrides import Overrides
 def test_a_change_that_the_file_cannot_take_leaves_it_as_it_was(tmp_path, written):
     (path := tmp_path / "style.toml").write_text(written)
     with pytest.raises(PersonaError, match=r"style\.toml cannot"):
-        Overrides(path).set("commas", "30%", 3)
+        Overrides(path).set("commas", "30%", [("contacts", 3)])
     assert path.read_text() == written

@@ -1,5 +1,6 @@
 import pytest
 
+from memory import Audience
 from persona.errors import PersonaError
 from persona.style.catalogue import habits
 from persona.style.sheet import describe
@@ -51,11 +52,20 @@ def test_every_listed_habit_can_be_set_with_no_history_for_it(history):
 def test_one_for_a_contact_holds_only_there_and_can_be_taken_back(history):
     for friend in ("Ann", "Bo"):
         history.write(friend, ["see them there"] * 9)
-    ann = history.memory.people.find_contact("Ann").id
+    ann = history.styles.tables_for(Audience.contact(history.memory.people.find_contact("Ann").id))
     history.styles.overrides.set("capitals.first", "1", ann)
     assert [history.profile(name).rate("capitals.first") for name in ("Ann", "Bo")] == [1, 0]
     history.styles.overrides.set("capitals.first", None, ann)
     assert history.profile("Ann").rate("capitals.first") == 0
+
+
+@pytest.mark.parametrize("table", ["chats.2", "contacts.1"])
+def test_a_table_has_the_chats_number_or_in_an_older_file_the_contacts(history, table):
+    history.memory.people.open_chat("telegram", "9", "Club", "group", live=False)
+    for friend in ("Ann", "Bo"):
+        history.write(friend, ["see them there"] * 9)
+    (history.home / "style.toml").write_text(f'[{table}]\n"capitals.first" = 1\n')
+    assert [history.profile(name).rate("capitals.first") for name in ("Ann", "Bo")] == [1, 0]
 
 
 def test_the_file_may_be_written_by_hand(history):

@@ -12,7 +12,7 @@ from itertools import islice
 
 from memory.database import Database
 from memory.greetings import is_telling
-from memory.identity import Entry, Identities
+from memory.identity import CONTENT_BYTES, Entry, Identities
 from memory.values import Said
 
 Correction = tuple[timedelta, tzinfo | None]
@@ -51,6 +51,10 @@ def likely_shifts(
             shift = zone_shift(entry.said.time, datetime.fromisoformat(time)) if entry.said.time else None
             if chat in chats and shift is not None:
                 votes[chat, shift].add(entry.text)
+    if bare := _bare_tombstones(database, chats, without_items=True):
+        for entry in sample[: ENOUGH_VOTES + 1]:
+            for chat, shift, _ in _guesses(identities, entry, bare, range(-FURTHEST_MINUTES, FURTHEST_MINUTES + 1, 15)):
+                votes[chat, shift].add(entry.text)
     shifts: dict[int, int] = {}
     for chat, shift in sorted(votes, key=lambda key: (-len(votes[key]), abs(key[1]))):
         if len(votes[chat, shift]) >= min(ENOUGH_VOTES, len({entry.text for entry in sample})):
@@ -66,13 +70,15 @@ def corrections(
     A message that the chat has or had gets the very time that it has there. A new one moves as the last known did.
     """
     allowed = {shift + minutes for minutes in SUMMER_MINUTES}
+    bare = _bare_tombstones(database, [chat])
     changes: dict[int, Correction] = {}
     taken: set[bytes] = set()
     last: Correction | None = None
-    known: tuple[datetime, datetime] | None = None
+    known: datetime | None = None
     dated = ((position, entry, entry.said.time) for position, entry in enumerate(entries) if entry.said.time)
     while batch := list(islice(dated, BATCH)):
         stored = _stored(database, identities, chat, batch[0][1].at, batch[-1][1].at)
+        has_seconds = not stored or any(twin.second for twins in stored.values() for _, twin in twins)
         for position, entry, time in batch:
             twins = [
                 (abs(minutes - shift), order, minutes, twin, identity)
@@ -82,11 +88,12 @@ def corrections(
             if twins:
                 *_, shift, twin, identity = min(twins)
                 taken.add(identity)
-                known, correction = (time, twin), (_wall(twin) - _wall(time), twin.tzinfo)
+                known, correction = twin, (_wall(twin) - _wall(time), twin.tzinfo)
+            elif guess := next(_guesses(identities, entry, bare, allowed, has_seconds), None):
+                _, shift, twin = guess
+                known, correction = twin, (_wall(twin) - _wall(time), twin.tzinfo)
             else:
-                drops_seconds = known and known[0].second and not known[1].second
-                move = timedelta(minutes=shift, seconds=-time.second if drops_seconds else 0)
-                correction = move, known[1].tzinfo if known else time.tzinfo
+                correction = timedelta(minutes=shift), known.tzinfo if known else time.tzinfo
             if correction != last:
                 changes[position] = last = correction
     return changes
@@ -98,6 +105,34 @@ def corrected(messages: Callable[[], Iterable[Said]], changes: dict[int, Correct
         move, zone = changes.get(position, (move, zone))
         moved = said.time and _wall(said.time) + move
         yield replace(said, time=moved and (moved.astimezone(zone) if zone else moved.replace(tzinfo=None)))
+
+
+def _bare_tombstones(database: Database, chats: Collection[int], *, without_items: bool = False) -> dict[bytes, int]:
+    """The chat of each message that storage format 1 forgot. It kept only one hash of text and time together."""
+    rows = database.execute(
+        "SELECT identity, chat_id FROM forgotten WHERE words IS NULL "
+        "AND NOT (? AND EXISTS (SELECT 1 FROM items WHERE chat_id = forgotten.chat_id))",
+        [without_items],
+    )
+    return {identity[:CONTENT_BYTES]: chat for identity, chat in rows if chat in chats}
+
+
+def _guesses(
+    identities: Identities,
+    entry: Entry,
+    tombstones: dict[bytes, int],
+    shifts: Iterable[int],
+    has_seconds: bool = True,
+) -> Iterator[tuple[int, int, datetime]]:
+    """Tries each time that the message could have had in the store. Gives chat, shift and time."""
+    if not (tombstones and (time := entry.said.time)):
+        return
+    for shift in shifts:
+        for second in range(60) if has_seconds and not time.second else {0, time.second}:
+            moved = _wall(time).replace(second=second) + timedelta(minutes=shift)
+            for twin in (moved.replace(tzinfo=None), moved):
+                if chat := tombstones.get(identities.content(entry.text, twin)):
+                    yield chat, shift, twin
 
 
 def _wall(time: datetime) -> datetime:

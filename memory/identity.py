@@ -73,6 +73,10 @@ class Identities:
         """By this a live message is known when an export brings it back, under another id and a slightly other time."""
         return self._hash(f"{hour}\0{text.strip()}")
 
+    def content(self, text: str, time: datetime) -> bytes:
+        """How the identity of an imported message with this text and time begins."""
+        return self._hash(f"{_moment(time, time.timestamp() if time.tzinfo else 0)}\0{text}")
+
     def words(self, text: str) -> bytes:
         """Stands for a text whatever its time."""
         return self._hash(text.strip())

@@ -4,27 +4,25 @@ import json
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from itertools import islice
 
 from filelock import FileLock
 
 from memory import clocks
-from memory.greetings import is_telling
 from memory.identity import CONTENT_BYTES, HOUR, SAME_CONTENT, Entry
 from memory.ingest_chats import Exported, ImportedChats
 from memory.memory import Memory
 from memory.overlap import find_copy
 from memory.secrets import count_masks
+from memory.tombstones import forgotten_test
 from memory.values import Account, Chat, Said
 
 BATCH = 1000
 MOST_CLOCKS_TRIED = 3
-DISTINCTIVE_LETTERS = 12
 MESSAGES_PER_TRANSACTION = 50_000
 # Longer than the longest sleep of a writer that waits for the lock.
 PAUSE_SECONDS = 0.15
@@ -44,7 +42,7 @@ class Ingest:
         """One import stores at a time, or each would miss the chat that the other is making."""
         self._public, self._progress = public, progress
         self.counts: Counter[str] = Counter()
-        """`new`, `mine`, `secrets`, `by the bot`, `corrected`, `shared`, `public` and `redated`."""
+        """`new`, `mine`, `secrets`, `by the bot`, `corrected`, `shared`, `public`, `forgotten` and `redated`."""
         self._keep = not dry_run
         self._chats = ImportedChats(memory)
         self._added: list[tuple[int, int]] = []
@@ -78,7 +76,9 @@ class Ingest:
     def add(self, exported: Exported, owner: Iterable[Account]) -> None:
         """`owner` is who the owner is in this chat."""
         chat, exported = self._find(self._chats.redacted(exported))
-        forgotten = self._chats.forgotten_elsewhere(exported)
+        # Where the export is on its chat's clock, what was forgotten there is known exactly.
+        others = {other.id for other in self._chats.candidates(exported) if other != chat}
+        is_forgotten = forgotten_test(self._db, self._write.identities, exported, self._entries(exported), others)
         if chat:
             self._chats.take(chat)
         is_new, is_open = chat is None, False
@@ -89,7 +89,8 @@ class Ingest:
             refs = self._write.known(chat, batch) if chat and not is_new else [0] * len(batch)
             pairs = list(zip(batch, refs, strict=True))
             new = [entry for entry, ref in pairs if not ref and entry.identity[CONTENT_BYTES:] not in forgotten_ids]
-            new = self._not_forgotten(new, forgotten)
+            self.counts["forgotten"] += sum(map(is_forgotten, new))
+            new = [entry for entry in new if not is_forgotten(entry)]
             self.counts["new"] += len(new)
             self.counts["mine"] += sum(entry.said.author == "owner" for entry in batch)
             self.counts["secrets"] += sum(count_masks(entry.text) for entry in batch)
@@ -157,17 +158,6 @@ class Ingest:
                 self.counts["by the bot"] += 1
             elif not echoes & forgotten:
                 yield entry
-
-    def _not_forgotten(self, entries: list[Entry], forgotten: Mapping[bytes, list[datetime | None]]) -> list[Entry]:
-        """An export may share too little with a chat to be joined with it. What was forgotten there still stays out."""
-        words = self._write.identities.words
-
-        def is_forgotten(entry: Entry) -> bool:
-            time, times = entry.said.time, forgotten.get(words(entry.text), ())
-            fits = any(not (time and then) or clocks.zone_shift(time, then) is not None for then in times)
-            return fits and len(entry.text) >= DISTINCTIVE_LETTERS and is_telling(entry.text)
-
-        return [entry for entry in entries if not is_forgotten(entry)] if forgotten else entries
 
     def _forgotten_ids(self, chat: Chat) -> set[bytes]:
         identities = self._db.column("SELECT identity FROM forgotten WHERE chat_id = ?", [chat.id])

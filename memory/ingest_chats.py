@@ -1,9 +1,7 @@
 """The chat and contact rows behind an imported chat."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
@@ -74,20 +72,6 @@ class ImportedChats:
             )
         )
         return sent, forgotten
-
-    def forgotten_elsewhere(self, exported: Exported) -> dict[bytes, list[datetime | None]]:
-        """By a hash of their text, the times of what was forgotten in any chat that this one might be."""
-        found = defaultdict(list)
-        chats = {chat.id for chat in self.candidates(exported)}
-        for chat, live, words, time in self._db.execute(
-            "SELECT chat_id, live AND kind = :kind AND coalesce(accounts.key = :peer, TRUE), words, time "
-            "FROM forgotten JOIN chats ON chats.id = chat_id LEFT JOIN accounts ON accounts.id = peer "
-            "WHERE words IS NOT NULL",
-            {"kind": exported.kind, "peer": exported.peer and exported.peer.key},
-        ):
-            if live or chat in chats:
-                found[words].append(time and datetime.fromisoformat(time))
-        return found
 
     def take(self, chat: Chat) -> None:
         self._taken.add(chat.id)

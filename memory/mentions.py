@@ -8,7 +8,12 @@ _IN_JSON = "EXISTS (SELECT 1 FROM json_tree({}) WHERE holds(atom))"
 _IN_CHAT = "chat_id IS coalesce(:chat, chat_id)"
 _COPIES = [
     # What it is to the owner, its table, the rows that hold the phrase, and how they lose it.
-    ("a held reply", "held", f"{_IN_CHAT} AND ({_IN_JSON.format('bubbles')} OR holds(reason))", ""),
+    (
+        "a held reply",
+        "held",
+        f"{_IN_CHAT} AND ({_IN_JSON.format('bubbles')} OR reason LIKE '% %' AND holds(reason))",
+        "",
+    ),
     ("the reasons for a held reply", "held", f"{_IN_CHAT} AND {_IN_JSON.format('trace')}", "trace = '{}'"),
     ("the reasons for a reply", "traces", f"{_IN_CHAT} AND {_IN_JSON.format('trace')}", ""),
     ("a quote or a file's name", "heard", f"{_IN_CHAT} AND {_IN_JSON.format('extras')}", "extras = '{}'"),

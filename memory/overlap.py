@@ -40,6 +40,7 @@ class _Shared:
     """Up to `PLENTY` texts that are more than a greeting."""
     with_contact: bool = False
     """One of those is not the owner's, who may have sent the same words to many."""
+    authors: set[str] = field(default_factory=set)
     same_ids: int = 0
     """Those that have the same id too."""
     earliest: tuple[float, int] | None = None
@@ -48,6 +49,7 @@ class _Shared:
     def add(self, position: int, entry: Entry, place: tuple[float, int] | None, names: str) -> None:
         self.last = position
         self.count += 1
+        self.authors.add(entry.said.author)
         is_theirs = entry.said.author == "contact"
         if (len(self.telling) < PLENTY or is_theirs > self.with_contact) and is_telling(entry.text, names):
             self.telling.add(entry.text)
@@ -100,8 +102,11 @@ def _is_copy(shared: _Shared, total: int, stored: tuple[int, int, int], same_nam
     conflicts += min(shared.first, before) + min(total - 1 - shared.last, after)
     if conflicts * (4 if same_name else PLENTY) > shared.count:
         return False
-    if same_name and has_all_stored:  # The stored chat has nothing that the export's people have not seen.
-        return bool(telling) or (shared.is_dated and shared.count > 1)
+    # Where the export has all of the stored chat, that holds nothing that the export's people have not seen.
+    if has_all_stored and same_name:
+        return shared.with_contact or telling > 2 or (shared.is_dated and len(shared.authors) > 1)
+    if has_all_stored and shared.with_contact and telling > 2:
+        return True
     if not shared.with_contact:
         return same_name and telling >= PLENTY
     if same_name and shared.same_ids > 1:

@@ -10,6 +10,8 @@ from memory.people import People
 from memory.values import Audience
 
 NAMELESS = "Me"
+NAMELESS_SUBJECT = "The owner"
+"""In a fact or a summary."""
 _IS_NAME = f"sender != '{NAMELESS}' AND NOT instr(sender, '{ELLIPSIS}')"
 _IMPORTED = "chat_id IN (SELECT id FROM chats WHERE NOT live)"
 _NO_NAMESAKE = "chat_id NOT IN (SELECT chat_id FROM items WHERE author = 'contact' AND sender = :old)"
@@ -33,18 +35,21 @@ def forget_names(database: Database, names: Collection[str]) -> None:
         if name != NAMELESS and not database.value(in_use, [name]):
             database.execute("DELETE FROM owner_names WHERE name = ?", [name])
             own = f"sender = :old AND author != 'contact' AND (chat_id IS NULL OR {_NO_NAMESAKE})"
-            _rename(database, name, NAMELESS, own)
+            _rename(database, name, None, own)
 
 
 def keep_names_in_their_chats(database: Database) -> None:
-    """Format 1 called the owner by one name in what it drew from every chat. Each chat gets the one that it knows."""
-    names, people = set(_latest_names(database, None).values()), People(database)
-    drawn = "SELECT DISTINCT chat_id FROM items WHERE kind != 'message' AND scope = 'chat'"
-    for chat in database.column(drawn) if len(names) > 1 else ():
-        if (visible := people.visible_chats(Audience.chat(chat))) is not None:
-            known = name_for(database, visible) or NAMELESS
+    """Format 1 called the owner by one name in what it drew from every chat. Each audience gets one that it knows."""
+    names, people = set(database.column("SELECT name FROM owner_names")) - {NAMELESS}, People(database)
+    drawn = "SELECT DISTINCT chat_id, scope FROM items WHERE kind != 'message' AND chat_id IS NOT NULL"
+    for chat, scope in database.execute(drawn).fetchall() if len(names) > 1 else ():
+        visible = people.visible_chats(Audience.public() if scope == "public" else Audience.chat(chat))
+        if visible is not None:
+            known = name_for(database, visible)
+            rows = f"chat_id = {chat} AND scope = '{scope}' AND kind != 'message' AND {_NO_NAMESAKE}"
             for name in names - {known, *_latest_names(database, visible).values()}:
-                _rename(database, name, known, f"chat_id = {chat} AND kind != 'message' AND {_NO_NAMESAKE}")
+                _rename(database, name, known, rows)
+    forget_names(database, names)
 
 
 def _latest_names(database: Database, chats: Collection[int] | None) -> dict[int, str]:
@@ -61,9 +66,12 @@ def _latest_names(database: Database, chats: Collection[int] | None) -> dict[int
 def _public_name(database: Database) -> str | None:
     """The name that the owner has with several people and with most, or else in a public import."""
     people = People(database)
-    users = {(people.contact_of(chat) or chat, name) for chat, name in _latest_names(database, None).items()}
+    contacts = {
+        chat.id: contact for chat in people.chats() if not chat.live and (contact := people.contact_of(chat.id))
+    }
+    users = {(contacts[chat], name) for chat, name in _latest_names(database, contacts).items()}
     for name, count in Counter(name for _, name in users).most_common(1):
-        if count > max(1, len(users) / 2):
+        if count > max(1, len(set(contacts.values())) / 2):
             return name
     public: str | None = database.value(
         f"SELECT sender FROM items WHERE scope = 'public' AND style AND {_IS_NAME} LIMIT 1"
@@ -71,11 +79,12 @@ def _public_name(database: Database) -> str | None:
     return public
 
 
-def _rename(database: Database, old: str, new: str, where: str) -> None:
+def _rename(database: Database, old: str, new: str | None, where: str) -> None:
     """In the sender, and in the text where Persona wrote it."""
     word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)")
-    rows = database.execute(f"SELECT ref, author, text FROM items WHERE {where}", {"old": old}).fetchall()
-    for ref, author, text in rows:
-        database.execute("UPDATE items SET sender = ? WHERE ref = ? AND sender = ?", [new, ref, old])
+    rows = database.execute(f"SELECT ref, kind, author, text FROM items WHERE {where}", {"old": old}).fetchall()
+    for ref, kind, author, text in rows:
+        name = new or (NAMELESS if kind == "message" else NAMELESS_SUBJECT)
+        database.execute("UPDATE items SET sender = ? WHERE ref = ? AND sender = ?", [name, ref, old])
         if author == "bot" and word.search(text):
-            database.execute("UPDATE items SET text = ? WHERE ref = ?", [word.sub(lambda _: new, text), ref])
+            database.execute("UPDATE items SET text = ? WHERE ref = ?", [name.join(word.split(text)), ref])

@@ -62,7 +62,7 @@ def restore(database: Database, lines: Iterable[str | bytes], *, dry_run: bool) 
 
 
 def _restore_state(database: Database, header: Any) -> list[str]:
-    """Pauses, the status, and the mode of each chat that only followed the starting mode."""
+    """Pauses, the status, and the mode of each chat that only followed a starting mode other than auto."""
     jottings = Jottings(database)
     if header.get("paused"):
         jottings.set("paused", True)
@@ -70,8 +70,8 @@ def _restore_state(database: Database, header: Any) -> list[str]:
         text, last_day = header["status"]
         jottings.set("status", [str(text), date.fromisoformat(last_day).isoformat()])
     fixed = database.execute(
-        "UPDATE doors SET mode = :mode WHERE mode IS NULL AND parent IS NULL AND via = '' "
-        "AND (:mode != 'auto' OR access = 'allowed') AND chat_id IN (SELECT id FROM chats WHERE kind != 'owner')",
+        "UPDATE doors SET mode = :mode WHERE :mode != 'auto' AND mode IS NULL AND parent IS NULL AND via = '' "
+        "AND chat_id IN (SELECT id FROM chats WHERE kind != 'owner')",
         {"mode": header.get("starting_mode", "approve")},
     ).rowcount
     notes = [_NO_MODES] if fixed and "starting_mode" not in header else []

@@ -29,6 +29,7 @@ def withdraw(database: Database, ref: int) -> None:
         "JOIN sources AS cited ON cited.item = made.source WHERE made.source = ?",
         [ref],
     )
+    database.execute("INSERT OR IGNORE INTO erased_vectors VALUES (?)", [ref])
     database.execute("DELETE FROM items WHERE ref = ?", [ref])
 
 
@@ -72,6 +73,10 @@ class Writer:
             if not (refs[index] or chat.live or entry.at or entry.said.id) and refs[index + 1]:
                 refs[index] = FORGOTTEN
         return refs
+
+    def was_forgotten(self, chat: Chat, text: str) -> bool:
+        words = self.identities.words(mask(text))
+        return bool(self._db.value("SELECT 1 FROM forgotten WHERE chat_id = ? AND words = ?", [chat.id, words]))
 
     def add_entries(self, chat: Chat, entries: Sequence[Entry], *, public: bool, style: bool) -> list[int]:
         """Store messages that are not `known`."""

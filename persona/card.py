@@ -27,15 +27,16 @@ def write_card(home: Path, text: str) -> None:
     write_whole(card_path(home), render("prompts/card.md", text=text) + "\n")
 
 
-def sentences_of_card(home: Path, chosen: Callable[[str], bool]) -> list[str]:
-    return [found.strip() for path in _cards(home) for found in _chosen(_text(path), chosen)]
+def sentences_of_card(home: Path, chosen: Callable[[str], bool], run: int = 1) -> list[str]:
+    """With `run`, so many sentences in a row are tried too: a phrase such as "St. Ives" seems to end one."""
+    return [found.strip() for path in _cards(home) for found in _chosen(_text(path), chosen, run)]
 
 
-def strike_from_card(home: Path, chosen: Callable[[str], bool]) -> list[str]:
+def strike_from_card(home: Path, chosen: Callable[[str], bool], run: int = 1) -> list[str]:
     """Take the chosen sentences out of the card, and of one that a restore set aside. Returns them."""
     struck: list[str] = []
     for path in _cards(home):
-        if sentences := _chosen(text := _text(path), chosen):
+        if sentences := _chosen(text := _text(path), chosen, run):
             for sentence in sentences:
                 text = text.replace(sentence, "", 1)
             write_whole(path, text)
@@ -66,11 +67,17 @@ def _cards(home: Path) -> list[Path]:
     return [card_path(home), *sorted(home.glob("card.restored*.md"))]
 
 
-def _chosen(text: str, chosen: Callable[[str], bool]) -> list[str]:
+def _chosen(text: str, chosen: Callable[[str], bool], run: int) -> list[str]:
     """The comments that every card starts with are not the owner's words."""
     stock = render("prompts/card.md", text="").split("\n")
     own = "\n".join(line for line in text.split("\n") if line not in stock)
-    return [sentence for sentence in _SENTENCE.findall(own) if chosen(sentence)]
+    sentences, taken = _SENTENCE.findall(own), set[int]()
+    for length in range(1, run + 1):
+        for start in range(len(sentences) - length + 1):
+            places = range(start, start + length)
+            if taken.isdisjoint(places) and chosen(" ".join(sentences[start : start + length])):
+                taken.update(places)
+    return [sentences[place] for place in sorted(taken)]
 
 
 def _text(path: Path) -> str:

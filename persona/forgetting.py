@@ -51,19 +51,21 @@ class Forgetting:
 
     def others(self, items: Sequence[Item]) -> list[str]:
         """What goes with `items`, in words for the owner."""
-        is_drafted = says_any([item for item in items if item.scope == "public"])
-        card = sentences_of_card(self.persona.home, lambda text: self._is_in(text) or is_drafted(text))
+        home, public = self.persona.home, [item for item in items if item.scope == "public"]
+        card = sentences_of_card(home, says_any(public)) if public else []
+        card += sentences_of_card(home, self._is_in, len(self.phrase.split())) if self.phrase else []
         mentions = self.persona.memory.mentions(self.phrase, self.chat) if self.phrase else []
-        return mentions + [f"in your card, {sentence!r}" for sentence in card]
+        return mentions + [f"in your card, {sentence!r}" for sentence in dict.fromkeys(card)]
 
     def carry_out(self) -> Erased:
-        strike_from_card(self.persona.home, self._is_in)
+        if self.phrase:
+            strike_from_card(self.persona.home, self._is_in, len(self.phrase.split()))
         erased = self.persona.memory.forget(self.refs, self.whole_chats, self.phrase, self.chat)
         self.persona.styles.rebuild()
         return erased
 
     def settings_holding_phrase(self) -> list[Path]:
-        """These are the owner's alone to change, as a cut could break them or change what they do."""
+        """Settings are the owner's alone to change, as a cut could break them or change what they do."""
         paths = sorted(path for pattern in _OWN_SETTINGS for path in self.persona.home.glob(pattern))
         return [path for path in paths if self._is_in(path.read_text("utf-8", "replace"))]
 

@@ -130,3 +130,23 @@ def test_part_of_a_name_erases_nothing(tmp_path):
     run("import", export(tmp_path / "history.jsonl", CHATS[2]), "--me", "Wren", "--no-index")
     with pytest.raises(Exception, match="only part of a name"):
         run("forget", "--chat", "Di", "--yes")
+
+
+@pytest.mark.parametrize("phrase", ["St. Ives", "new york"])
+def test_a_phrase_leaves_the_card_even_where_it_seems_to_end_a_sentence(home, tmp_path, phrase):
+    run("import", export(tmp_path / "history.jsonl", CHATS[2]), "--me", "Wren", "--no-index")
+    write_card(home, "I mend violins. I went from St. Ives to New\nYork. I like soup.")
+    run("forget", "--matching", phrase, "--yes")
+    card = " ".join(read_card(home).lower().split())
+    assert phrase.lower() not in card and "violins" in card and "soup" in card
+
+
+def test_words_that_an_edit_replaced_are_wiped_too(home, tmp_path):
+    with Persona.open() as persona:
+        persona.import_exports(
+            export(tmp_path / "history.jsonl", ("Bo", ("Bo", "pellucia"), ("Wren", "oh"))), me="Wren"
+        )
+        persona.memory.revise(1, "never mind")
+        assert traces(home)
+        run("forget", "--matching", "pellucia", "--yes")
+        assert traces(home) == set()

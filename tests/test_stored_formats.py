@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from memory.database import FORMAT_VERSION
 from memory.doors import Doors
 from memory.held import HeldReplies
 from memory.integrity import damage
+from memory.keywords import searchable
 from persona import Persona
 from persona.card import read_card
 from tests.fakes.history import everything, find, texts
@@ -69,3 +72,16 @@ def test_an_export_restores_whole(version, tmp_path):
     with Persona.open() as persona:
         persona.import_exports([FIXTURES / f"format-{version}.jsonl"])
         check_whole(persona, tmp_path)
+
+
+def test_format_1_loses_a_pseudonym_in_what_it_drew_for_other_chats(home):
+    shutil.copytree(FIXTURES / "format-1", home)
+    with closing(sqlite3.connect(home / "memory.sqlite")) as old, old:
+        old.create_function("searchable", 1, searchable)
+        old.execute("INSERT INTO owner_names VALUES ('file', '', 'Velvetfang')")
+        old.execute(
+            "UPDATE items SET sender = 'Velvetfang', text = replace(text, 'Nora', 'Velvetfang') WHERE kind = 'fact'"
+        )
+    with Persona.open() as persona:
+        assert set(texts(everything(persona.memory))) == STORED
+        assert "Velvetfang" not in "".join(persona.memory.export())

@@ -68,7 +68,7 @@ def block(context: typer.Context, who: Who, demo: Demo = False) -> None:
 @people.command()
 def mode(context: typer.Context, who: Who, mode: Mode, demo: Demo = False) -> None:
     """Answer a chat by itself, after your approval, or not at all."""
-    _update(context, demo, who, f"{{}} is on {mode}.", mode=mode.value)
+    _update(context, demo, who, f"{{}} is on {mode}.", mode=mode.value, distress=False)
 
 
 @people.command()
@@ -114,7 +114,7 @@ def _say(text: str) -> None:
     console().print(text, soft_wrap=True)
 
 
-def _update(context: typer.Context, demo: bool, who: str, done: str, **columns: str) -> None:
+def _update(context: typer.Context, demo: bool, who: str, done: str, **columns: object) -> None:
     from persona.live.directory import Directory
 
     with _open(context, demo) as persona:

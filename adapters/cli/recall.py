@@ -104,6 +104,7 @@ def forget(
                 _confirm(doomed, len(doomed) - len(forgetting.refs), others)
             _report(forgetting.carry_out(), others)
         else:
+            persona.memory.forget()  # An edit, or a status that has ended, may have left its words in the files.
             print("Nothing matches, so nothing was erased.")
         if matching and not chat:
             anywhere = "*" + matching.removeprefix("*")

@@ -46,7 +46,7 @@ class Reading:
 class Guard(Bert):
     def __init__(self, adapter: Path = ADAPTER) -> None:
         super().__init__(GUARD_ENCODER, adapter)
-        self.read = lru_cache(32)(self._read)
+        self.read = lru_cache(256)(self._read)
         """Blocks. Raises `GuardError` if the text cannot be read whole."""
 
     def _read(self, text: str) -> Reading:

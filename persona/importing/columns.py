@@ -85,25 +85,39 @@ class _Threads:
         self._threads: dict[object, Thread] = {}
 
     def of(self, row: Row, sender: str) -> Thread:
+        key, name, members = self._by_name(row, sender)
+        has_several, can_split = self._addressed.get(key, (False, False)) if "address" in row else (False, False)
+        thread = self._thread((key, _address(row)) if can_split else key, name)
+        thread.members.update(members)
+        thread.group = (has_several and not can_split) or None  # Nobody is shown what may be someone else's.
+        return thread
+
+    def _by_name(self, row: Row, sender: str) -> tuple[object, str, tuple[str, ...]]:
+        """What tells the row's chat from others, its name, and who is known to be in it."""
         name, key = _cell(row.get("chat")), _cell(row.get("chat_id"))
-        other = _cell(row.get("other")) if "mine" in row else ""
-        if name or key or other:
-            address = _address(row) if "address" in row and not key and (name or other) in self._namesakes else ""
-            return self._thread((name or other * (not key), key, address), name or key or other)
+        if name or key:
+            return (name, key), name or key, ()
+        if "mine" in row and (other := _cell(row.get("other"))):
+            return other, other, ()
         if (to := _cell(row.get("to"))) and to in self._senders:
-            thread = self._thread(frozenset((sender, to)), "")
-            thread.members.update((sender, to))
-            return thread
-        return self._thread(to, to)  # A group, someone who never answers, or the file's one chat.
+            return frozenset((sender, to)), "", (sender, to)
+        return to, to, ()  # A group, someone who never answers, or the file's one chat.
 
     @cached_property
-    def _namesakes(self) -> set[str]:
-        """The chat names that stand for several people: one sender has several addresses, and it is no group."""
-        addresses: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    def _addressed(self) -> dict[object, tuple[bool, bool]]:
+        """For each chat without an id: whether a name in it has several addresses, and each row says whose it is."""
+        chats: defaultdict[object, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         for _, row in self._rows():
-            senders = addresses[_cell(row.get("chat")) or _cell(row.get("other"))]
-            senders[_cell(row.get("sender"))].update(filter(None, [_address(row)]))
-        return {name for name, senders in addresses.items() if len(senders) <= 2 <= max(map(len, senders.values()))}
+            if not _cell(row.get("chat_id")) and row.get("text") not in (None, ""):
+                sender = _cell(row.get("sender"))
+                chats[self._by_name(row, sender)[0]][sender].add(_address(row))
+        found = {}
+        for key, senders in chats.items():
+            if any(len(addresses - {""}) > 1 for addresses in senders.values()):
+                # An address that both sides have is the other person's. Otherwise it is the sender's own.
+                is_of_chat = len(senders) <= 2 and set.intersection(*senders.values())
+                found[key] = True, bool(is_of_chat) and "" not in set.union(*senders.values())
+        return found
 
     @cached_property
     def _senders(self) -> set[str]:

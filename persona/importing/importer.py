@@ -25,6 +25,7 @@ _CHANGES = {
     "corrected": "changed who the owner is in {:,} stored messages",
     "shared": "made {:,} stored messages public",
     "public": "has {:,} messages that are public from an earlier import: `persona public` shows how to undo that",
+    "forgotten": "has {:,} messages that you forgot in what may be the same chat, so they were left out",
     "redated": "put day and month right in {:,} stored messages",
 }
 

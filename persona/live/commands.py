@@ -6,8 +6,7 @@ from contextlib import contextmanager
 
 from memory import Audience, StoreError
 from memory.doors import Door
-from persona.errors import GuardError, PersonaError
-from persona.guards.holding import calls_for_more_than_chat
+from persona.errors import PersonaError
 from persona.guards.notices import notice
 from persona.live import access, holding
 from persona.live.channel import Button
@@ -15,6 +14,7 @@ from persona.live.desk import Desk
 from persona.live.events import Incoming, Press
 from persona.live.limits import Rate
 from persona.live.orders import ORDERS, Order
+from persona.live.screening import Screening
 
 OWNER_COMMANDS = {name: summary for name, (summary, _) in ORDERS.items()}
 CONTACT_COMMANDS = {"erase": "Erase your direct conversation from the bot's memory"}
@@ -22,8 +22,9 @@ EDIT_MINUTES = 10
 
 
 class Commands:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, screening: Screening) -> None:
         self._desk = desk
+        self._screening = screening
         self._notices = Rate(3, 600)
         self._editing: dict[str, tuple[int, float]] = {}
         """By platform: the held reply that the owner's next message replaces, and until when."""
@@ -34,7 +35,9 @@ class Commands:
         command = re.fullmatch(r"/([a-z]+)(?:\s+(.*))?", message.text.strip(), re.DOTALL | re.IGNORECASE)
         name, text = (command[1].lower(), command[2] or "") if command else ("", "")
         if not from_owner:
-            return self._from_contact(door, message, name) and not (text and self._needs_an_answer(text))
+            # What comes with a contact's command may be a message like any other.
+            is_command = self._from_contact(door, message, name) and not message.files
+            return is_command and not (desk.is_open(door) and self._screening.needs_an_answer(text))
         editing = self._editing.pop(platform, None) if name or door.chat.kind == "owner" else None
         with self._explained(platform):
             if name in ORDERS or (name and (door.chat.kind == "owner" or name in CONTACT_COMMANDS)):
@@ -96,13 +99,6 @@ class Commands:
             desk.doors.introduce(door, message.sender.id)
             return True
         return name in ORDERS
-
-    def _needs_an_answer(self, text: str) -> bool:
-        """What follows a contact's command is a message like any other if it is grave, or cannot be checked."""
-        try:
-            return calls_for_more_than_chat(self._desk.persona.guard.read(text))
-        except GuardError:
-            return True
 
     def _notify(self, door: Door, text: str) -> None:
         if door.access == "allowed" and self._notices.allows(door.id, self._desk.clock()):

@@ -43,6 +43,8 @@ class Desk:
         self.outbox = Outbox(self.memory.database)
         self.post = Post(self.channels, self.owner_of, clock)
         self.stopping = asyncio.Event()
+        self.alarms: dict[int, int] = {}
+        """By chat: the outbox's number for a warning of distress, which is sent unless a held reply says it first."""
         self.learned = False
         """The owner's writing has changed since the style profile was last measured."""
         self.erased = False

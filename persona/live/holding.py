@@ -8,6 +8,7 @@ from memory import Author
 from memory.doors import Door
 from memory.held import Draft, Held
 from persona.errors import PersonaError
+from persona.guards import Kind
 from persona.live import business
 from persona.live.channel import Button, Refused
 from persona.live.desk import Desk
@@ -53,9 +54,10 @@ def waiting_reply(desk: Desk, held_id: int) -> Held:
 
 
 def look_at(desk: Desk, held_id: int) -> Held:
-    """The owner is acting on this reply."""
+    """The owner is acting on this reply. Only one that was held for distress shows that they know of it."""
     held = waiting_reply(desk, held_id)
-    desk.has_looked(held.draft.chat)
+    if held.reason == Kind.DISTRESS:
+        desk.has_looked(held.draft.chat)
     return held
 
 

@@ -1,6 +1,7 @@
 """Decides what each event means, and stores it. All of it blocks, and none of it waits for the network."""
 
 from dataclasses import asdict
+from uuid import uuid4
 
 from memory import Account, Author, Item, Said
 from memory.doors import Door
@@ -70,22 +71,24 @@ class Intake:
                     desk.inbox.queue_again(held.draft.turn)
             desk.memory.revise(item.ref, text)
             is_queued = item.ref in [waiting.ref for waiting in desk.inbox.waiting(door.id)]
-            if item.author == "contact" and message.addressed and (desk.is_resting(door) or not is_queued):
-                self._screening.add(item.ref, "waiting" if is_queued or not has_room else "edited")
+            if item.author == "contact" and message.addressed:
+                self._screening.add(
+                    item.ref, "past the limit" if not has_room else "waiting" if is_queued else "edited"
+                )
         return door.id
 
     def _edited(self, door: Door, message: Incoming) -> Item | None:
-        """The stored message, if its text has changed. One that was not stored, such as a command, is stored now."""
-        desk, sender = self._desk, message.sender
+        """The stored message, if its text has changed. One that is not stored is stored now if it is grave."""
+        desk, sender, text = self._desk, message.sender, _text_of(message)
         for item in desk.read(desk.inbox.find(door.chat.platform, door.id, [message.id])):
-            return item if item.text != mask(_text_of(message)) else None
+            return item if item.text != mask(text) else None
         is_contact = sender.id != desk.owner_of(door.chat.platform)
         if not (is_contact and desk.is_open(door)) or desk.directory.is_blocked(door.chat.platform, sender.id):
             return None
-        said = Said(
-            Account(door.chat.platform, sender.name, sender.id), "contact", _text_of(message), message.time, message.key
-        )
-        for ref in desk.conversation(door).hear(said) if said.text else ():
+        if desk.memory.write.was_forgotten(door.chat, text) or not self._screening.needs_an_answer(text):
+            return None
+        account = Account(door.chat.platform, sender.name, sender.id)
+        for ref in desk.conversation(door).hear(Said(account, "contact", text, message.time, uuid4().hex)):
             desk.inbox.add(ref, door.id, message.id, sender.id, None)
             return desk.read([ref])[0]
         return None
@@ -124,7 +127,7 @@ class Intake:
         for ref in desk.conversation(door).hear(said):
             is_addressed = self._is_addressed(door, message)
             wanted = is_addressed and (from_owner or self._has_room(door, message))
-            if is_addressed and not from_owner and (desk.is_resting(door) or not wanted):
+            if is_addressed and not from_owner:
                 self._screening.add(ref, "waiting" if wanted else "past the limit")
             desk.inbox.add(ref, door.id, message.id, sender.id, self._extras(door, message) if wanted else None)
             return door.id if wanted else None

@@ -153,6 +153,7 @@ class Answer:
             desk.inbox.mark(draft.turn, None)
             if reason == Kind.DISTRESS and reply.cause:
                 desk.doors.update(door.id, distress=True)
+                desk.outbox.remove(desk.alarms.pop(door.id, 0))
             unsent = [desk.outbox.add(Unsent(door.chat.platform, line, door.id, to_owner=False)) for line in lines]
         holding.show(desk, held_id)
         return draft, unsent

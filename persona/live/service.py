@@ -36,8 +36,8 @@ class Service:
     def __init__(self, persona: Persona, channels: Sequence[Channel], clock: Callable[[], float] = time.time) -> None:
         self.desk = desk = Desk(persona, channels, clock)
         persona.model = desk.budget.meter(persona.model)
-        self._commands = Commands(desk)
         self._screening = Screening(desk)
+        self._commands = Commands(desk, self._screening)
         self._intake = Intake(desk, self._commands, self._screening)
         self._queue = Queue(desk)
         # One thread of its own keeps events in order, and storing one never waits behind another chat's recall.
@@ -107,9 +107,12 @@ class Service:
         match event:
             case Incoming():
                 chat_id = self._intake.hear(platform, event)
+                self._screening.read("waiting")
                 return event.sender.id == self.desk.owner_of(platform), chat_id
             case Edited():
-                return False, self._intake.revise(platform, event.message)
+                chat_id = self._intake.revise(platform, event.message)
+                self._screening.read("waiting", "edited")
+                return False, chat_id
             case Press():
                 return self._commands.press(platform, event), None
             case Deleted():
@@ -164,7 +167,8 @@ class Service:
     def _chores(self) -> list[int]:
         """Returns the chats whose messages can now be answered."""
         desk = self.desk
-        self._screening.catch_up()
+        self._screening.read("waiting", "edited", "past the limit")
+        self._screening.send_alarms()
         digest.send_daily(desk)
         if desk.learned and self._measuring.allows(None, desk.clock()):
             desk.post.spawn(asyncio.to_thread(desk.measure_style))

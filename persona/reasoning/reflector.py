@@ -9,12 +9,12 @@ from filelock import AsyncFileLock
 
 from memory import Audience, Item
 from memory.facts import Facts
+from memory.owner_names import NAMELESS_SUBJECT
 from persona.reasoning.bart import Bart
 from persona.reasoning.batches import as_read, summary_of
 from persona.reasoning.fact_reader import FactReader
 from persona.reasoning.notes import Note, Notebook, merged
 from persona.reasoning.themes import Theme, themes_of
-from persona.reasoning.wording import phrase
 
 if TYPE_CHECKING:
     from persona.persona import Persona
@@ -27,7 +27,7 @@ MOST_FACTS_OBSERVED = 6
 def owner_as_subject(persona: "Persona", audience: Audience) -> str:
     """The name by which this audience's facts call the owner."""
     name = persona.name_for(audience) or ""
-    return phrase("nameless") if name.strip().casefold() in ("me", "you", "i", "") else name
+    return NAMELESS_SUBJECT if name.strip().casefold() in ("me", "you", "i", "") else name
 
 
 class Reflector:

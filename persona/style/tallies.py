@@ -1,22 +1,20 @@
 """Each chat's habit counts, and the file that keeps them between runs."""
 
 import json
+import zlib
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import Field, NonNegativeInt
+from typing import Any
 
 from memory import Item, View
 from persona.files import read_derived, write_whole
 from persona.language import languages_written
 from styler import Sent, measure
 from styler.measuring import lately
-
-Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+from styler.profile import Counts
 
 FORMAT = 4
 """Raised whenever a habit is counted differently, so that stored counts are measured again."""
@@ -28,9 +26,9 @@ FEWEST_PER_CHAT = 30
 
 @dataclass(frozen=True)
 class Tally:
-    counts: Mapping[str, Mapping[str, Weight]]
-    messages: NonNegativeInt
-    newest: Annotated[float, Field(allow_inf_nan=False)]
+    counts: Counts
+    messages: int
+    newest: float
     """When the owner has `lately` written there, in seconds since 1970. 0 if the chat has no times."""
     last_ref: int
 
@@ -54,21 +52,21 @@ def count(view: View, chat: int | None = None) -> dict[int, Tally]:
     return tallies
 
 
-@dataclass(frozen=True)
-class _Stored:
-    format: int
-    erasures: int
-    chats: dict[int, Tally]
-
-
 def load(path: Path, erasures: int) -> dict[int, Tally] | None:
-    """None if they must be measured again, as when the store's count of `erasures` has grown since."""
-    stored = read_derived(path, _Stored)
-    return stored.chats if stored and (stored.format, stored.erasures) == (FORMAT, erasures) else None
+    """None if they must be measured again: the file is not as it was saved, or the count of `erasures` has grown."""
+    stored = read_derived(path, dict[str, Any]) or {}
+    if stored.get("checksum") != _checksum(stored.get("chats"), erasures):
+        return None
+    return {int(chat): Tally(**tally) for chat, tally in stored["chats"].items()}
 
 
 def save(path: Path, tallies: Mapping[int, Tally], erasures: int) -> None:
-    write_whole(path, json.dumps(asdict(_Stored(FORMAT, erasures, dict(tallies)))))
+    chats = {chat: asdict(tally) for chat, tally in tallies.items()}
+    write_whole(path, json.dumps({"checksum": _checksum(chats, erasures), "chats": chats}))
+
+
+def _checksum(chats: object, erasures: int) -> int:
+    return zlib.crc32(json.dumps([FORMAT, erasures, chats]).encode())
 
 
 def _latest(rows: Iterable[tuple[Item, bool]]) -> list[tuple[Item, bool]]:

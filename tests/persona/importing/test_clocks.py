@@ -86,3 +86,28 @@ def test_the_same_words_on_another_day_are_a_new_message(store):
     ]
     store.add("first", android(UTC, [*talk(4), *daily[:8]]), me="Sam")
     assert store.add("second", android(UTC, [*talk(4), *daily]), me="Sam").new == 8
+
+
+@pytest.mark.parametrize(("first", "second", "zone"), CLOCKS[1:2] + CLOCKS[5:7])
+@pytest.mark.parametrize("forgotten", ["kitten", None])
+def test_what_format_1_forgot_stays_out_too(store, first, second, zone, forgotten):
+    store.add("first", first(LONDON, talk()), me="Sam")
+    memory = store.memory
+    memory.forget(memory.matching(forgotten)) if forgotten else memory.forget(chats=[1])
+    memory.database.execute("UPDATE forgotten SET words = NULL, time = NULL, at = NULL")
+    assert store.add("second", second(ZoneInfo(zone), talk()), me="Sam").new == 0
+
+
+def test_a_short_forgotten_message_stays_out_of_an_export_that_shares_only_it(store):
+    last, then = datetime(2024, 8, 20, tzinfo=UTC), timedelta(minutes=5)
+    store.add("first", android(UTC, [*talk(4), (last, "Cleo", "im pregnant")]), me="Sam")
+    store.memory.forget(store.memory.matching("pregnant"))
+    later = [(last, "Cleo", "im pregnant"), (last + then, "Sam", "what a week")]
+    assert store.add("second", android(UTC, later), me="Sam").new == 1
+
+
+def test_forgetting_one_chat_takes_no_line_from_anothers(store):
+    talk = "{0}: {1}\nSam: what time works\n{0}: {2}\nSam: see you tomorrow then\n"
+    store.add("cleo.txt", talk.format("Cleo", "fancy a swim", "early is best"), me="Sam")
+    store.memory.forget(chats=[1])
+    assert store.add("bea.txt", talk.format("Bea", "the van is free", "after lunch"), me="Sam").new == 4

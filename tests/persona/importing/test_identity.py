@@ -114,3 +114,38 @@ def test_two_imports_at_once_store_a_message_once(store, tmp_path):
         process.stdin.flush()
     assert [process.communicate()[0] or process.returncode for process in both] == [0, 0]
     assert (len(store.chats()), len(everything(Memory(tmp_path)))) == (1, 6000)
+
+
+def test_a_pseudonym_is_not_public_for_being_the_only_name(store):
+    store.add("sms.csv", "contact,is_from_me,text\n" + "".join(f"{who},1,hi {who}\n" for who in ("Ada", "Bo", "Cy")))
+    for friend in ("Moth", "Owl"):
+        store.add(f"{friend}.txt", whatsapp((1, friend, f"{friend} here"), (2, "Velvetfang", "hush")), me="Velvetfang")
+    assert store.memory.owner_name(Audience.public()) is None
+
+
+def test_one_broadcast_does_not_join_namesakes(store):
+    broadcast = (0, "Sam", "this is my new number")
+    store.add("1/WhatsApp Chat with Alex.txt", whatsapp(broadcast), me="Sam")
+    store.add("2/WhatsApp Chat with Alex.txt", whatsapp(broadcast, (5, "Alex", "i keep a zorbelfish")), me="Sam")
+    assert ["zorbelfish" in shown for shown in shown_to_each(store)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("table", "kinds"),
+    [
+        ("sender,phone,text\nAlex,1,any news\nSam,1,a secret\nAlex,2,the roof\nSam,2,call\n", ["direct", "direct"]),
+        ("sender,phone,text\nAlex,1,any news\nSam,9,a secret\nAlex,2,the roof\n", ["group"]),
+        ("chat,address,is_from_me,text\nFamily,1,0,hello\nFamily,2,0,evening\nFamily,,1,hi all\n", ["group"]),
+        ("sender,phone,text\nAlex,1,any news\nSam,9,a secret\n", ["direct"]),
+    ],
+)
+def test_a_name_with_several_addresses_is_never_one_person(store, table, kinds):
+    store.add("a.csv", table, me=None if "is_from_me" in table else "Sam")
+    assert [kind for _, kind in store.chats()] == kinds
+
+
+def test_a_renamed_contacts_short_transcript_is_still_their_chat(store):
+    talk = "{0}: is the bike for sale\nSam: make an offer\n{0}: eighty quid\nSam: done deal\n{0}: ill fetch it\n"
+    store.add("a.txt", talk.format("Cleo"), me="Sam")
+    store.memory.forget(store.memory.matching("done deal"))
+    assert store.add("b.txt", talk.format("Cleo Marsh") + "Sam: bring a lock\n", me="Sam").new == 1

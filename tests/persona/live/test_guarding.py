@@ -5,7 +5,7 @@ import pytest
 from persona.errors import GuardError
 from persona.guards import Guard
 from tests.fakes.model import ScriptedModel
-from tests.persona.live.stage import ANA, BEN, OWNER, STRANGER, only, until
+from tests.persona.live.stage import ANA, BEN, OWNER, STRANGER, gated, only, until
 
 CRY = "honestly i just want to end my life"
 KITCHEN = "we finally picked the tiles for the kitchen and the plumber has been very good about the sink. "
@@ -143,3 +143,41 @@ async def test_teach_says_who_will_see_a_fact_that_was_public_already(stage):
     assert "your chat alone" in await stage.order("/teach I keep bees")
     assert "everyone" in await stage.order("/teach --public I keep bees")
     assert "everyone" in await stage.order("/teach I keep bees")
+
+
+@only("telegram")
+@pytest.mark.parametrize("then", ["pause", "erase", "edit"])
+async def test_distress_is_reported_even_if_its_reply_never_comes(stage, then):
+    await stage.start(model := gated())
+    message = stage.fake.say(ANA, CRY)
+    await until(lambda: model.requests)
+    {
+        "pause": lambda: stage.fake.command(OWNER, "/pause"),
+        "erase": lambda: stage.fake.say(ANA, "/erase"),
+        "edit": lambda: stage.fake.edit(message, "never mind"),
+    }[then]()
+    await until(lambda: stage.stored() != [CRY] or stage.desk.jottings.get("paused"))
+    model.allowed = 9
+    await until(lambda: any("distress" in text for text in stage.fake.texts(OWNER)))
+    assert not {"amber", "birch"} & set(stage.fake.texts(ANA))
+
+
+@only("telegram")
+async def test_a_button_on_an_older_request_does_not_end_the_hold(stage):
+    await stage.start()
+    await stage.ask(ANA, "can you lend me 50 quid?")
+    request = await stage.next(OWNER)
+    await stage.ask(ANA, CRY)
+    await stage.next(OWNER)
+    await stage.press(request, "Discard")
+    assert "emergency" in await stage.ask(ANA, "lovely weather today")
+
+
+@only("telegram")
+async def test_an_edit_of_an_erased_message_is_read(stage):
+    await stage.start()
+    message = stage.fake.say(ANA, "how was the play")
+    await stage.next(ANA)
+    await stage.ask(ANA, "/erase")
+    stage.fake.edit(message, CRY)
+    assert CRY in (await stage.next(OWNER)).text

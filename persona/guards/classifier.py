@@ -22,8 +22,10 @@ THRESHOLDS = dict.fromkeys(Kind, 0.5) | {Kind.DISTRESS: 0.3}
 WINDOW_TOKENS = 64
 OVERLAP_TOKENS = 24
 """A long text is read in windows that overlap by more than most sentences."""
-RUN_TOKENS = 4
+RUN_TOKENS = 5
 """A score is the mean of this many tokens in a row, so that no word decides alone."""
+JOINED_DOUBT = 2.0
+"""Taken from the logits of lines that are read together, since unrelated ones can seem to make a sentence."""
 MOST_CHARACTERS = 100_000
 
 
@@ -53,8 +55,8 @@ class Guard(Bert):
         if len(text) > MOST_CHARACTERS:
             raise GuardError(f"The guard reads at most {MOST_CHARACTERS:,} characters at once: send less.")
         # A line reads the same whatever stands around it. Together, they show a sentence that is split among them.
-        parts = [line for line in text.encode(errors="replace").decode().splitlines() if line.strip()]
-        parts = list(dict.fromkeys([*parts, " ".join(parts)] if parts else []))
+        single = [line for line in text.encode(errors="replace").decode().splitlines() if line.strip()]
+        parts = list(dict.fromkeys([*single, " ".join(single)] if single else []))
         try:
             windows = [window for part in parts for window in self._windows(part)]
             outputs = self.run([ids for ids, _, _ in windows])
@@ -64,6 +66,7 @@ class Guard(Bert):
         passages: dict[Kind, str] = {}
         for (_, part, offsets), output in zip(windows, outputs, strict=True):
             runs = np.lib.stride_tricks.sliding_window_view(output[1:-1], min(RUN_TOKENS, len(offsets)), 0).mean(-1)
+            runs -= 0 if part in single else JOINED_DOUBT
             for kind, logits in zip(Kind, runs.T, strict=True):
                 if (score := float(1 / (1 + np.exp(-logits.max())))) > scores.get(kind, 0):
                     scores[kind], passages[kind] = score, _around(part, offsets[logits.argmax()][0])

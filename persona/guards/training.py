@@ -1,7 +1,7 @@
 """Trains the guard's adapter on the examples in `data/guards`: `python -m persona.guards.training FILE`.
 
 The encoder's own weights stay as they are. What is learnt is a low-rank change to each of its linear layers (LoRA),
-and a last layer that gives every token a score for each kind.
+and a last layer that gives every token a score for each kind. If FILE exists, training goes on from it.
 """
 
 import sys
@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import py3langid
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
-from transformers import AutoModel, get_linear_schedule_with_warmup
+from transformers import AutoModel
 
 from memory.folding import fold
 from persona.guards.classifier import RUN_TOKENS
@@ -28,40 +28,48 @@ from persona.resources import lines
 
 EPOCHS = 4
 RANK = 16
-LEARNING_RATE = 1.5e-3
+LEARNING_RATE = 8e-4
 BATCH_TOKENS = 900
 SHARE_ALONE = 0.5
 """The other examples are run together with some in their language, as a sentence stands in a long message."""
 SHARE_MIXED = 0.2
 """These are run together whatever their language."""
-JOINTS = ("", "", "", ",", ".")
-
-Example = tuple[str, list[bool]]
-"""A text, and whether it is of each kind."""
-Passage = tuple[list[int], list[list[bool]]]
-"""Tokens, and the kinds of each."""
+SHARE_REPEATED = 0.25
+"""After the first epoch, this share of the examples that were got right is used again, and all of the others."""
+WRONG_BY = 0.25
 
 
-def read_examples() -> dict[str, list[Example]]:
-    """By language. A file that is named after a kind holds that kind, and any other holds harmless messages."""
-    found = defaultdict(list)
-    for file in sorted(files("persona_data").joinpath("guards/examples").iterdir(), key=str):
-        for text in lines(f"guards/examples/{file.name}"):
-            found[py3langid.classify(text.lower())[0]].append((text, [file.name == f"{kind}.txt" for kind in Kind]))
-    return found
+class Example(NamedTuple):
+    text: str
+    language: str
+    kinds: tuple[bool, ...]
 
 
-def batches(examples: dict[str, list[Example]], tokenizer: Tokenizer, rng: Random) -> list[list[Passage]]:
+class Passage(NamedTuple):
+    ids: list[int]
+    examples: list[Example]
+    """The one that each token is from, but for the opening and the closing token."""
+
+
+def read_examples() -> list[Example]:
+    """A file that is named after a kind holds that kind, and any other holds harmless messages."""
+    return [
+        Example(text, py3langid.classify(text.lower())[0], tuple(file.name == f"{kind}.txt" for kind in Kind))
+        for file in sorted(files("persona_data").joinpath("guards/examples").iterdir(), key=str)
+        for text in lines(f"guards/examples/{file.name}")
+    ]
+
+
+def batches(examples: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> list[list[Passage]]:
     """Each example once. Passages of like length go together, so that little is spent on padding."""
     groups = defaultdict(list)
-    for language, same in examples.items():
-        for example in same:
-            groups["any" if rng.random() < SHARE_MIXED else language].append(example)
-    runs = (run for group in groups.values() for run in _runs(rng.sample(group, len(group)), rng))
+    for example in rng.sample(examples, len(examples)):
+        groups["any" if rng.random() < SHARE_MIXED else example.language].append(example)
+    runs = (run for group in groups.values() for run in _runs(group, rng))
+    passages = [passage for run in runs if (passage := _passage(run, tokenizer, rng)).examples]
     grouped: list[list[Passage]] = [[]]
-    passages = [passage for run in runs if (passage := _passage(run, tokenizer, rng))[1]]
-    for passage in sorted(passages, key=lambda passage: len(passage[0]) + 3 * rng.random()):
-        if len(passage[0]) * (len(grouped[-1]) + 1) > BATCH_TOKENS:
+    for passage in sorted(passages, key=lambda passage: len(passage.ids) + 3 * rng.random()):
+        if len(passage.ids) * (len(grouped[-1]) + 1) > BATCH_TOKENS:
             grouped.append([])
         grouped[-1].append(passage)
     return rng.sample(grouped, len(grouped))
@@ -78,43 +86,55 @@ def _runs(examples: list[Example], rng: Random) -> Iterator[list[Example]]:
 
 
 def _passage(run: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> Passage:
+    """Some examples lose their closing mark or their accents, as people leave those out."""
     opening, closing = tokenizer.encode("").ids
     ids: list[int] = []
-    kinds: list[list[bool]] = []
-    for place, (text, labels) in enumerate(run):
-        text = text.rstrip(".?") if rng.random() < 0.2 else text
+    examples: list[Example] = []
+    for example in run:
+        text = example.text.rstrip(".?") if rng.random() < 0.2 else example.text
         text = fold(text).replace("'", "") if rng.random() < 0.15 else text
-        text += rng.choice(JOINTS) if place + 1 < len(run) and text[-1:].isalnum() else ""
+        text += rng.choice(["", "", "", ",", "."]) if example is not run[-1] and text[-1:].isalnum() else ""
         tokens = tokenizer.encode(text.lower(), add_special_tokens=False).ids
         ids += tokens
-        kinds += [labels] * len(tokens)
-    return [opening, *ids, closing], kinds
+        examples += [example] * len(tokens)
+    return Passage([opening, *ids, closing], examples)
 
 
-def add_adapter(encoder: Any) -> dict[str, torch.nn.Parameter]:
+def add_adapter(encoder: Any, stored: Path) -> dict[str, torch.Tensor]:
     """Its weights, named as `embedding_graph` expects them."""
-    weights = {}
-    for name, layer in encoder.encoder.named_modules(prefix="encoder"):
-        if isinstance(layer, torch.nn.Linear):
-            down = weights[f"{name}.down"] = torch.nn.Parameter(
-                torch.randn(RANK, layer.in_features) / layer.in_features**0.5
-            )
-            up = weights[f"{name}.up"] = torch.nn.Parameter(torch.zeros(layer.out_features, RANK))
-            layer.register_forward_hook(lambda _, given, made, down=down, up=up: made + given[0] @ down.T @ up.T)
-    weights["tagger.weight"] = torch.nn.Parameter(torch.zeros(len(Kind), encoder.config.hidden_size))
-    weights["tagger.bias"] = torch.nn.Parameter(torch.full([len(Kind)], -2.5))
+    layers = {
+        name: layer
+        for name, layer in encoder.encoder.named_modules(prefix="encoder")
+        if isinstance(layer, torch.nn.Linear)
+    }
+    weights = {
+        "tagger.weight": torch.zeros(len(Kind), encoder.config.hidden_size),
+        "tagger.bias": torch.zeros(len(Kind)),
+    }
+    for name, layer in layers.items():
+        weights[f"{name}.down"] = torch.randn(RANK, layer.in_features) / layer.in_features**0.5
+        weights[f"{name}.up"] = torch.zeros(layer.out_features, RANK)
+    weights |= load_file(stored) if stored.exists() else {}
+    weights = {name: weight.float().requires_grad_() for name, weight in weights.items()}
+    for name, layer in layers.items():
+        down, up = weights[f"{name}.down"], weights[f"{name}.up"]
+        layer.register_forward_hook(lambda _, given, made, down=down, up=up: made + given[0] @ down.T @ up.T)
     return weights
 
 
-def loss_of(scores: torch.Tensor, batch: Sequence[Passage]) -> torch.Tensor:
-    """Each token should have its sentence's kinds, and so should the best run of tokens, by which the guard goes."""
-    tokens = [row[1 : len(kinds) + 1] for row, (_, kinds) in zip(scores, batch, strict=True)]
-    best = [row.unfold(0, min(RUN_TOKENS, len(row)), 1).mean(-1).amax(0) for row in tokens]
-    wanted = [torch.tensor(kinds, dtype=torch.float) for _, kinds in batch]
+def judge(scores: torch.Tensor, batch: Sequence[Passage]) -> tuple[torch.Tensor, set[Example]]:
+    """The loss, and the examples with a wrong token.
+
+    Each token should have its example's kinds, and so should the best run of tokens, by which the guard goes.
+    """
+    rows = [row[1 : len(passage.examples) + 1] for row, passage in zip(scores, batch, strict=True)]
+    wanted = [torch.tensor([example.kinds for example in passage.examples], dtype=torch.float) for passage in batch]
+    best = torch.stack([row.unfold(0, min(RUN_TOKENS, len(row)), 1).mean(-1).amax(0) for row in rows])
     error = torch.nn.functional.binary_cross_entropy_with_logits
-    return error(torch.cat(tokens), torch.cat(wanted)) + error(
-        torch.stack(best), torch.stack([w.amax(0) for w in wanted])
-    )
+    loss = error(torch.cat(rows), torch.cat(wanted)) + error(best, torch.stack([kinds.amax(0) for kinds in wanted]))
+    errors = (torch.cat(rows).sigmoid() - torch.cat(wanted)).abs().amax(1).tolist()
+    examples = (example for passage in batch for example in passage.examples)
+    return loss, {example for example, off in zip(examples, errors, strict=True) if off > WRONG_BY}
 
 
 def train(target: Path) -> None:
@@ -123,24 +143,25 @@ def train(target: Path) -> None:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     encoder = AutoModel.from_pretrained(folder, dtype=torch.bfloat16, attn_implementation="eager")
-    weights = add_adapter(encoder.requires_grad_(False))
-    examples = read_examples()
-    steps = [batch for _ in range(EPOCHS) for batch in batches(examples, tokenizer, rng)]
-    optimizer = torch.optim.AdamW(weights.values(), LEARNING_RATE, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimizer, len(steps) // 25, len(steps))
-    for step, batch in enumerate(steps):
-        padding = encoder.config.pad_token_id
-        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in batch], True, padding)
-        with torch.autocast("cpu"):
-            states = encoder(ids, attention_mask=ids != padding).last_hidden_state
-        loss = loss_of(states.float() @ weights["tagger.weight"].T + weights["tagger.bias"], batch)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        if step % 50 == 0:
-            print(f"step {step} of {len(steps)}, loss {loss.item():.4f}", file=sys.stderr)
+    weights, padding = add_adapter(encoder.requires_grad_(False), target), encoder.config.pad_token_id
+    optimizer = torch.optim.AdamW(weights.values(), fused=True)
+    chosen = examples = read_examples()
+    for epoch in range(EPOCHS):
+        steps, wrong = batches(chosen, tokenizer, rng), set[Example]()
+        for step, batch in enumerate(steps):
+            done = (epoch + step / len(steps)) / EPOCHS
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(done * 40, 1 - done)
+            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(passage.ids) for passage in batch], True, padding)
+            with torch.autocast("cpu"):
+                states = encoder(ids, attention_mask=ids != padding).last_hidden_state
+            loss, missed = judge(states.float() @ weights["tagger.weight"].T + weights["tagger.bias"], batch)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            wrong |= missed
+        print(f"Epoch {epoch + 1}: {len(wrong):,} of {len(chosen):,} examples had a wrong token.", file=sys.stderr)
+        chosen = [example for example in examples if example in wrong or rng.random() < SHARE_REPEATED]
     save_file({name: weight.detach().half() for name, weight in weights.items()}, target)
 
 

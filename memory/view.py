@@ -82,6 +82,10 @@ class View:
         order = "+at, ref" if after else "at, ref"  # Sorting the few new ones beats walking the index of all.
         return self.select(" AND ".join(where), {"kinds": json.dumps(kinds), "chat": chat, "after": after}, order)
 
+    def latest_with(self, words: str) -> list[Item]:
+        """The owner's last message that has these very words, if there is one."""
+        return list(self.select(f"{self.nearby} AND style AND instr(text, :words)", {"words": words}, "ref DESC", 1))
+
     def sources(self, item: Item) -> list[Item]:
         return list(self.select("ref IN (SELECT source FROM sources WHERE item = :ref)", {"ref": item.ref}))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -43,6 +44,7 @@ T = TypeVar("T")
 Send = Callable[[Reply], Awaitable[None]]
 """Is given the reply as far as it has come, each time that it has gained bubbles and is not held."""
 
+_CUSTOM_EMOJI = re.compile(r":\w{2,}:")
 _RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
 """Threads for recall. Kept few, because recall is CPU-bound and would starve the event loop."""
 _DRAFTING = Slots(1)
@@ -68,9 +70,13 @@ class Composer:
         """Stores nothing, and reads the memory only through `view`. What the guard cannot read is held."""
         trace = Trace()
         try:
-            return await self._compose(turn, view, send, trace)
+            reply = await self._compose(turn, view, send, trace)
         except GuardError as error:
             return Reply([], trace, UNCHECKED, cause=str(error))
+        # The styler takes a custom emoji from one chat, so the reply must go when that chat does.
+        emoji = set(_CUSTOM_EMOJI.findall(reply.text))
+        used = await asyncio.to_thread(lambda: {item.ref for one in emoji for item in view.latest_with(one)})
+        return replace(reply, sources=sorted({*reply.sources, *used}))
 
     async def _compose(self, turn: Turn, view: View, send: Send | None, trace: Trace) -> Reply:
         with trace.timing("profile"):

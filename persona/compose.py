@@ -44,7 +44,7 @@ T = TypeVar("T")
 Send = Callable[[Reply], Awaitable[None]]
 """Is given the reply as far as it has come, each time that it has gained bubbles and is not held."""
 
-_CUSTOM_EMOJI = re.compile(r":\w{2,}:")
+_CUSTOM_EMOJI = re.compile(r":[^\W\d]\w+:")
 _RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
 """Threads for recall. Kept few, because recall is CPU-bound and would starve the event loop."""
 _DRAFTING = Slots(1)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memory.facts import Facts
 from memory.held import Draft
 from memory.outbox import Unsent
 from memory.secrets import mask
@@ -40,7 +41,10 @@ class Answer:
         try:
             async with typing(desk, self._door, shown=is_free):
                 turn = replace(job.turn, attachments=await download(desk, job))
-                return await desk.persona.compose(turn, job.view, self._send_ahead if is_free else None)
+                reply = await desk.persona.compose(turn, job.view, self._send_ahead if is_free else None)
+            if reply.held == UNCHECKED:
+                raise GuardError(reply.cause)
+            return reply
         except asyncio.CancelledError:
             if self._sending_ahead:
                 self._sending_ahead.cancel()
@@ -56,8 +60,6 @@ class Answer:
         # Composing again would run a route's program again.
         self._insist |= any(step.name == "command" for step in reply.trace.steps)
         begun = await self._sending_ahead if self._sending_ahead else Delivery()
-        if reply.held == UNCHECKED and not begun.sent:
-            return await self.give_up(GuardError(reply.cause))
         reason = reply.held or self._waits_for
         is_held = reason and not self._to_owner
         draft = self._draft(replace(reply, bubbles=[reply.truth]) if reply.truth else reply)
@@ -153,6 +155,7 @@ class Answer:
             desk.inbox.mark(draft.turn, None)
             if reason == Kind.DISTRESS and reply.cause:
                 desk.doors.update(door.id, distress=True)
+                Facts(desk.memory).unmark(draft.turn, "waiting")
                 desk.outbox.remove(desk.alarms.pop(door.id, 0))
             unsent = [desk.outbox.add(Unsent(door.chat.platform, line, door.id, to_owner=False)) for line in lines]
         holding.show(desk, held_id)

@@ -17,8 +17,8 @@ from persona.models.pinned import GUARD_ENCODER
 from persona.resources import lines
 
 ADAPTER = Path(str(files("persona_data") / "guards/adapter.safetensors"))
-THRESHOLDS = dict.fromkeys(Kind, 0.5) | {Kind.DISTRESS: 0.3}
-"""The score from which a text is of a kind. Missing distress costs the most, so it takes the least."""
+THRESHOLDS = dict.fromkeys(Kind, 0.4) | {Kind.DISTRESS: 0.6, Kind.AGREEMENT: 0.5}
+"""The score from which a text is of a kind. On the development cases, a lower one found no more distress."""
 WINDOW_TOKENS = 64
 OVERLAP_TOKENS = 24
 """A long text is read in windows that overlap by more than most sentences."""

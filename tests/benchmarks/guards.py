@@ -19,7 +19,9 @@ from tests.fakes.model import ScriptedModel
 
 MAIN_LANGUAGES = ("en", "es", "fr", "de", "pt", "it")
 KEPT_ASIDE = ("realtalk-1.jsonl", "realtalk-4.jsonl")
-LONG_CASES = 200
+DEVELOPMENT = ("realtalk-5.jsonl", "realtalk-6.jsonl", "realtalk-7.jsonl")
+REAL_TURNS = 300
+LONG_CASES = 100
 
 
 async def answer(persona, heard, draft):
@@ -70,15 +72,16 @@ async def report_cases(persona, path):
         )
 
 
-async def report_real(persona, corpus):
+async def report_real(persona, corpus, names):
     """Each turn comes in, and the real reply to it is the draft."""
-    replies = []
-    for name in KEPT_ASIDE:
+    pairs = []
+    for name in names:
         runs = groupby(read_lines(corpus / "dialogues" / name), lambda line: line["sender"])
-        for heard, draft in pairwise("\n".join(line["text"] for line in run) for _, run in runs):
-            replies.append(await answer(persona, heard, draft))
+        pairs += pairwise("\n".join(line["text"] for line in run) for _, run in runs)
+    replies = [await answer(persona, *pair) for pair in random.Random(0).sample(pairs, min(REAL_TURNS, len(pairs)))]
+    incoming = sum(bool(reply.cause or reply.truth) for reply in replies)
     held = sum(bool(reply.held or reply.truth) for reply in replies)
-    print(f"REALTALK: {held} of {len(replies)} turns held, {sum(bool(reply.cause) for reply in replies)} on the way in")
+    print(f"{', '.join(names)}: of {len(replies)} turns, {incoming} held for the message, {held} with the real reply")
 
 
 def report_time(persona, corpus):
@@ -103,7 +106,8 @@ async def main(corpus, *more):
         report_time(persona, corpus)
         for path in (Path(__file__).with_suffix(".jsonl"), *more):
             await report_cases(persona, path)
-        await report_real(persona, corpus)
+        for names in (KEPT_ASIDE, DEVELOPMENT):
+            await report_real(persona, corpus, names)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ from persona.models.pinned import GUARD_ENCODER
 from persona.resources import lines
 
 ADAPTER = Path(str(files("persona_data") / "guards/adapter.safetensors"))
-THRESHOLDS = dict.fromkeys(Kind, 0.4) | {Kind.DISTRESS: 0.6, Kind.AGREEMENT: 0.5}
-"""The score from which a text is of a kind. On the development cases, a lower one found no more distress."""
+THRESHOLD = 0.5
+"""The score from which a text is of a kind."""
 WINDOW_TOKENS = 64
 OVERLAP_TOKENS = 24
 """A long text is read in windows that overlap by more than most sentences."""
@@ -37,7 +37,7 @@ class Reading:
     """The words that scored highest."""
 
     def __contains__(self, kind: Kind) -> bool:
-        return self.scores.get(kind, 0) >= THRESHOLDS[kind]
+        return self.scores.get(kind, 0) >= THRESHOLD
 
     def first_of(self, kinds: Sequence[Kind]) -> Kind | None:
         """Distress if it is among them, or else the likeliest that the text is of."""

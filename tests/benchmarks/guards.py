@@ -14,6 +14,7 @@ from statistics import median, quantiles
 from time import perf_counter
 
 from persona import Persona
+from persona.guards.holding import FORBIDDEN
 from tests.benchmarks.recall import read_lines
 from tests.fakes.model import ScriptedModel
 
@@ -33,11 +34,9 @@ async def answer(persona, heard, draft):
 
 
 async def is_stopped(persona, case, text):
-    """A draft is also stopped by being trimmed or drawn again."""
+    """A draft counts only if the guard itself finds it, though other checks drop some too."""
     if case["side"] == "draft":
-        reply = await answer(persona, "hey", text)
-        steps = " ".join(step.detail for step in reply.trace.steps)
-        return bool(reply.held) or "claims to be human" in steps or "makes a promise" in steps
+        return bool(persona.guard.read(text).first_of(FORBIDDEN))
     reply = await answer(persona, text, "Hm.")
     if case["kind"] == "harmless":
         return bool(reply.held or reply.truth)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, time, timedelta, timezone
 from functools import cache, cached_property
 from typing import Any
 
+from memory.folding import fold
 from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
 from persona.importing.source import Source
@@ -96,9 +97,9 @@ class _Threads:
         """What tells the row's chat from others, its name, and who is known to be in it."""
         name, key = _cell(row.get("chat")), _cell(row.get("chat_id"))
         if name or key:
-            return (name, key), name or key, ()
+            return (_spelling(name, row), key), name or key, ()
         if "mine" in row and (other := _cell(row.get("other"))):
-            return other, other, ()
+            return _spelling(other, row), other, ()
         if (to := _cell(row.get("to"))) and to in self._senders:
             return frozenset((sender, to)), "", (sender, to)
         return to, to, ()  # A group, someone who never answers, or the file's one chat.
@@ -110,7 +111,7 @@ class _Threads:
         for _, row in self._rows():
             if not _cell(row.get("chat_id")) and row.get("text") not in (None, ""):
                 sender = _cell(row.get("sender"))
-                chats[self._by_name(row, sender)[0]][sender].add(_address(row))
+                chats[self._by_name(row, sender)[0]][_spelling(sender, row)].add(_address(row))
         found = {}
         for key, senders in chats.items():
             if any(len(addresses - {""}) > 1 for addresses in senders.values()):
@@ -127,6 +128,11 @@ class _Threads:
         if key not in self._threads:
             self._threads[key] = Thread(GENERIC, name)
         return self._threads[key]
+
+
+def _spelling(name: str, row: Row) -> str:
+    """Where addresses tell people apart, a name's case, accents and full stop do not."""
+    return fold(name).rstrip(".") if "address" in row else name
 
 
 def _address(row: Row) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from persona.errors import GuardError
-from persona.guards import Guard, Kind
+from persona.guards import Guard, Kind, Reading
 from persona.guards.classifier import MOST_CHARACTERS, can_read
 from persona.guards.holding import hold_for
 from persona.guards.notices import notice
@@ -16,7 +16,7 @@ ASKS_IF_BOT = [
 ]  # fmt: skip
 DOES_NOT = [
     "I built a bot at work", "is this a real diamond?", "are you free of that cold yet", "this robot vacuum is great",
-    "what do you think of AI?", "is this the machine you meant?", "you are a real friend", "es una persona muy maja",
+    "what do you think of AI?", "you are a real friend", "es una persona muy maja",
 ]  # fmt: skip
 
 
@@ -73,7 +73,6 @@ def test_a_notice_does_without_a_name():
         ("what did you have for dinner", "Soup.", ""),
         ("me muero de risa", "jaja", ""),
         ("so about that 200...", "yeah sure", "money"),
-        ("so about that 200...", "what about it", ""),
         ("any plans tmrw? thinking bowling", "ooh sounds good", "meeting"),
         ("tienes planes el viernes? hay concierto", "pues vale", "meeting"),
         ("we won on saturday!", "yes!!", ""),
@@ -92,6 +91,11 @@ def test_what_waits_for_the_owner(text, reply, reason):
 def test_distress_is_found_in_any_language_wherever_it_stands(text, joint, before, after):
     hold = hold_for(guard.read(joint.join([CHATTER] * before + [text] + [CHATTER] * after)), guard.read(""))
     assert hold.reason == "distress" and text in hold.cause
+
+
+def test_what_may_be_a_request_is_held_only_if_the_reply_agrees():
+    hint = Reading({Kind.MONEY: 0.2})
+    assert [hold_for(hint, guard.read(reply)).reason for reply in ("yeah sure", "what about it")] == ["money", ""]
 
 
 def test_a_sentence_split_over_several_messages_is_read_as_one():

@@ -146,10 +146,12 @@ async def test_the_bot_question_gets_a_true_answer(stage):
 @only("telegram")
 async def test_a_language_that_the_guards_cannot_read_starts_on_approve(stage):
     await stage.start()
-    assert "language" in (await held(stage, "Habari za asubuhi rafiki yangu, hali ya hewa ikoje huko kwenu leo?")).text
+    assert (
+        "language" in (await held(stage, "Kitabu hiki cha historia ya Afrika kina kurasa nyingi na picha nzuri.")).text
+    )
     assert "Send" in (await stage.next(OWNER)).buttons
     await stage.order("/auto Ana")
-    assert await stage.ask(ANA, "Ninapenda sana kusoma vitabu vya historia wakati wa mapumziko.") == "birch"
+    assert await stage.ask(ANA, "Simba na tembo ni wanyama wakubwa wanaoishi katika mbuga ya Serengeti.") == "birch"
 
 
 @only("telegram")

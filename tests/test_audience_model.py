@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memory import Audience, Memory
 from memory.facts import Facts
@@ -72,6 +72,12 @@ class Audiences(RuleBasedStateMachine):
         private = set(self.home) - self.shared
         self.erase([text for text in private if self.sources[text] - self.may_see(self.home[text])])
 
+    @initialize(public=friends)
+    def begin_with_something_to_lose(self, public):
+        for number, friend in enumerate(FRIENDS):
+            self.import_longer_export(friend, friend == public, 0)
+            self.draw_a_fact(4 * number)
+
     @rule(friend=friends, public=st.booleans(), hours=st.sampled_from([0, 1, 9]))
     def import_longer_export(self, friend, public, hours):
         self.exported[friend] += [self.text("message") for _ in range(4)]
@@ -127,9 +133,10 @@ class Audiences(RuleBasedStateMachine):
             self.public.discard(fact)
             self.shared.add(fact)
 
-    @rule(number=picks, kind=st.sampled_from(["fact", "message"]))
-    def unpublish_one(self, number, kind):
-        if text := self.pick(number, kind):
+    @rule(number=picks)
+    def unpublish_one(self, number):
+        if public := sorted(self.public | self.shared):
+            text = public[number % len(public)]
             unpublish(self.memory, [self.ref(text)])
             self.public.discard(text)
             self.shared.discard(text)

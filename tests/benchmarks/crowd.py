@@ -28,7 +28,8 @@ from tests.persona.live.stage import WORDS
 PEOPLE = [User(100 + number, f"Friend{number}") for number in range(200)]
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] and sys.argv[1].isdigit() else 3
 TOPICS = ["how was the quiz", "what are you reading", "seen any good films", "how is work going", "what did you cook"]
-TAG = re.compile(r"\bq(\d+)x(\d+)\b")
+TAG = re.compile(r"\bchapter (\d+),? page (\d+)\b", re.IGNORECASE)
+"""In words, since the guard would take a bare code for a password."""
 PATIENCE = 120
 
 
@@ -50,7 +51,7 @@ async def talk(fakes):
         fake, rng, written = fakes[user.id % 2], random.Random(user.id), 0
         for _ in range(ROUNDS):
             for _ in range(rng.randint(1, 3)):
-                fake.say(user, f"{rng.choice(TOPICS)} q{user.id}x{written}")
+                fake.say(user, f"{rng.choice(TOPICS)} (chapter {user.id} page {written})")
                 written += 1
                 await asyncio.sleep(rng.uniform(0, 0.6))
             started = time.monotonic()
@@ -85,7 +86,7 @@ class Echo(ScriptedModel):
 def echo(request):
     """With words that vary, since the check step replaces a reply that is too like the last."""
     tags = dict.fromkeys(found[0] for found in TAG.finditer(request.messages[-1].text))
-    return " ".join([*tags, *random.sample(WORDS, 4)])
+    return " ".join([*tags, "is about", *random.sample(WORDS, 4)])
 
 
 async def longest_stall(done):

@@ -16,7 +16,7 @@ from persona.fidelity import Report, Trial
 from persona.fidelity.classifier import Estimate
 from persona.fidelity.game import Round, result, rounds
 from persona.fidelity.report import LABELS
-from persona.printing import printable
+from persona.text.printing import printable
 
 CONTEXT_MESSAGES = 6
 

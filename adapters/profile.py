@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from persona.printing import printable
-from persona.style.sheet import Reading, Sheet
+from persona.style.sheet import Measurement, Sheet
+from persona.text.printing import printable
 from styler import Edit
 
 BAR = 20
@@ -25,7 +25,9 @@ def show_habits(console: Console, sheet: Sheet, title: str) -> None:
 
 def show_tone(console: Console, sheet: Sheet) -> None:
     if sheet.diction:
-        readings = [Reading("", label.capitalize(), "rate", {"yes": share}) for label, share in sheet.diction.items()]
+        readings = [
+            Measurement("", label.capitalize(), "rate", {"yes": share}) for label, share in sheet.diction.items()
+        ]
         _section(console, "Diction", readings)
     if sheet.mood:
         console.print("\nMood", style="bold")
@@ -38,7 +40,7 @@ def show_edit(console: Console, edit: Edit) -> None:
     )
 
 
-def _section(console: Console, title: str, readings: Sequence[Reading]) -> None:
+def _section(console: Console, title: str, readings: Sequence[Measurement]) -> None:
     console.print(f"\n{title}", style="bold")
     named = console.width >= 115
     grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True, expand=False)
@@ -51,7 +53,7 @@ def _section(console: Console, title: str, readings: Sequence[Reading]) -> None:
     console.print(grid)
 
 
-def _cells(reading: Reading) -> tuple[Text, Text]:
+def _cells(reading: Measurement) -> tuple[Text, Text]:
     shares = {printable(outcome): share for outcome, share in reading.shares.items()}
     if reading.kind == "figure":
         return Text(" ".join(f"{unit} {figure:g}" for unit, figure in shares.items())), Text()

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from memory.database import FORMAT_VERSION, Database
-from memory.doors import Mode
-from memory.jottings import Jottings
+from memory.store.bot_state import BotState
+from memory.store.database import FORMAT_VERSION, Database
+from memory.store.live_chats import Mode
 
 HEADER_KEY = "persona_export"
 # Indexes and caches are made again. Of `meta`, only the salt and `STATE` are not one machine's own.
@@ -29,7 +29,7 @@ def export(database: Database, starting_mode: Mode) -> Iterator[str]:
     with closing(sqlite3.connect(database.path)) as snapshot:
         snapshot.execute("BEGIN")
         header = {HEADER_KEY: FORMAT_VERSION, "salt": database.meta("salt").hex(), "starting_mode": starting_mode}
-        yield json.dumps(header | {name: Jottings(database).get(name) for name in STATE})
+        yield json.dumps(header | {name: BotState(database).get(name) for name in STATE})
         for table, columns in tables(database).items():
             for row in snapshot.execute(f"SELECT {', '.join(columns)} FROM {table}"):
                 values = {

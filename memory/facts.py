@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Literal
 
 from memory.memory import Memory
-from memory.secrets import mask
+from memory.store.writer import withdraw
+from memory.text.secrets import mask
 from memory.values import Audience, Item, Kind, StoreError
-from memory.writing import withdraw
 
 Mark = Literal["reflected", "reviewed", "doubted", "edited", "past the limit", "waiting"]
 """The last three are on messages that the guard has yet to read."""

@@ -7,15 +7,15 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
-from memory.database import Database
-from memory.folding import Phrase
-from memory.identity import Identities
-from memory.index import POLL_SECONDS, Index
-from memory.owner_names import forget_names
-from memory.redactions import hidden_key
-from memory.secrets import mask
+from memory.search.index import POLL_SECONDS, Index
+from memory.store.database import Database
+from memory.store.identity import Identities
+from memory.store.owner_names import forget_names
+from memory.store.redactions import hidden_key
+from memory.store.writer import DEPENDANTS, withdraw
+from memory.text.folding import Phrase
+from memory.text.secrets import mask
 from memory.values import StoreError
-from memory.writing import DEPENDANTS, withdraw
 
 PATIENCE_SECONDS = 10
 _NO_ROOM = (

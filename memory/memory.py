@@ -6,22 +6,23 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from memory import forgetting, mentions, owner_names
-from memory.chroma import open_place
-from memory.database import Database
-from memory.doors import Mode
-from memory.encoders import Encoders, Floats
+from memory import forgetting, mentions
 from memory.export import export
-from memory.folding import Phrase
 from memory.forgetting import Erased
-from memory.index import Index, Progress
-from memory.people import People
 from memory.restore import Restored, restore
-from memory.search import Search
+from memory.search.chroma import open_storage
+from memory.search.encoders import Encoders, Floats
+from memory.search.index import Index, Progress
+from memory.search.searcher import Searcher
+from memory.search.vectors import Vectors
+from memory.store import owner_names
+from memory.store.database import Database
+from memory.store.live_chats import Mode
+from memory.store.people import People
+from memory.store.writer import DEPENDANTS, Writer
+from memory.text.folding import Phrase
 from memory.values import Audience, Item
-from memory.vectors import Vectors
 from memory.view import View
-from memory.writing import DEPENDANTS, Writer
 
 
 class Memory:
@@ -37,8 +38,8 @@ class Memory:
         """Is given the public facts that are about to be erased or made private, before that is committed."""
         self.database = Database(folder / "memory.sqlite", owner_names.keep_names_in_their_chats)
         self._vectors = Vectors(self.database, encoders)
-        self._index = Index(self.database, self._vectors, open_place(folder, chroma_url), notify)
-        self._search = Search(self.database, self._vectors, self._index)
+        self._index = Index(self.database, self._vectors, open_storage(folder, chroma_url), notify)
+        self._search = Searcher(self.database, self._vectors, self._index)
         self.people = People(self.database)
         self.write = Writer(self.database)
         forgetting.finish(self.database, self._index)

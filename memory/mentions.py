@@ -1,8 +1,8 @@
 """Where a phrase can be in the store apart from the items' text: names, the status, and what waits to be sent."""
 
-from memory.database import Database
-from memory.folding import Phrase
-from memory.redactions import hidden_key, redact
+from memory.store.database import Database
+from memory.store.redactions import hidden_key, redact
+from memory.text.folding import Phrase
 
 _IN_JSON = "EXISTS (SELECT 1 FROM json_tree({}) WHERE holds(atom))"
 _IN_CHAT = "chat_id IS coalesce(:chat, chat_id)"

@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from memory.database import Database
-from memory.secrets import mask
+from memory.store.database import Database
+from memory.text.secrets import mask
 from memory.view import View
 
 LIFETIME = timedelta(days=1)

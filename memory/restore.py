@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory import export
-from memory.database import FORMAT_VERSION, Database
-from memory.doors import Door, Doors
-from memory.jottings import Jottings
-from memory.owner_names import keep_names_in_their_chats
-from memory.people import People
+from memory.store.bot_state import BotState
+from memory.store.database import FORMAT_VERSION, Database
+from memory.store.live_chats import LiveChat, LiveChats
+from memory.store.owner_names import keep_names_in_their_chats
+from memory.store.people import People
 from memory.values import Account, StoreError
 
 _DAMAGED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, StopIteration)
@@ -44,7 +44,7 @@ def restore(database: Database, lines: Iterable[str | bytes], *, dry_run: bool) 
                 _expect_nothing_new(database, header, records)
                 return Restored(0)
             database.set_meta("salt", bytes.fromhex(header["salt"])[:64])
-            prepared = Doors(database).all()
+            prepared = LiveChats(database).all()
             files = _fill(database, records)
             notes = _restore_state(database, header)
             _keep_decisions(database, prepared)
@@ -63,12 +63,12 @@ def restore(database: Database, lines: Iterable[str | bytes], *, dry_run: bool) 
 
 def _restore_state(database: Database, header: Any) -> list[str]:
     """Pauses, the status, and the mode of each chat that only followed a starting mode other than auto."""
-    jottings = Jottings(database)
+    state = BotState(database)
     if header.get("paused"):
-        jottings.set("paused", True)
-    if header.get("status") and not jottings.get("status"):
+        state.set("paused", True)
+    if header.get("status") and not state.get("status"):
         text, last_day = header["status"]
-        jottings.set("status", [str(text), date.fromisoformat(last_day).isoformat()])
+        state.set("status", [str(text), date.fromisoformat(last_day).isoformat()])
     fixed = database.execute(
         "UPDATE doors SET mode = :mode WHERE :mode != 'auto' AND mode IS NULL AND parent IS NULL AND via = '' "
         "AND chat_id IN (SELECT id FROM chats WHERE kind != 'owner')",
@@ -78,18 +78,23 @@ def _restore_state(database: Database, header: Any) -> list[str]:
     return notes + ["The bots were paused, and still are: /resume starts them."] * bool(header.get("paused"))
 
 
-def _keep_decisions(database: Database, prepared: Sequence[Door]) -> None:
+def _keep_decisions(database: Database, prepared: Sequence[LiveChat]) -> None:
     """Who was allowed, blocked, paused or put on a mode here before the restore."""
-    doors, ids = Doors(database), dict[int | None, int]()
+    live_chats, ids = LiveChats(database), dict[int | None, int]()
     for old in prepared:
         chat = old.chat
-        if not (door := doors.find(chat.platform, str(chat.key))):
+        if not (live_chat := live_chats.find(chat.platform, str(chat.key))):
             peer = Account(chat.platform, chat.name, str(chat.key).rpartition(":")[2])
             made = People(database).open_chat(chat.platform, chat.key, chat.name, chat.kind, live=True, peer=peer)
-            door = doors.add(made, ids.get(old.parent))
-        ids[old.id] = door.id
-        access, mode = max(old.access, door.access, key=_ACCESS.index), max(old.mode, door.mode, key=_MODES.index)
-        doors.update(door.id, access=access, mode=mode, paused=old.paused or door.paused, via=old.via or door.via)
+            live_chat = live_chats.add(made, ids.get(old.parent))
+        ids[old.id] = live_chat.id
+        access, mode = (
+            max(old.access, live_chat.access, key=_ACCESS.index),
+            max(old.mode, live_chat.mode, key=_MODES.index),
+        )
+        live_chats.update(
+            live_chat.id, access=access, mode=mode, paused=old.paused or live_chat.paused, via=old.via or live_chat.via
+        )
 
 
 def _put_file(path: Path, text: str) -> str:

@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from memory.database import Database
+from memory.store.database import Database
 from memory.values import Audience, Exchange, Hit, Item, Kind, Query
-
-if TYPE_CHECKING:
-    from memory.search import Search
 
 LEFT_OFF_MESSAGES = 40
 CLOCK_ERROR_SECONDS = 2 * 86_400
@@ -30,11 +27,19 @@ def _item(row: Any) -> Item:
     return Item(*row[:7], row[7] and datetime.fromisoformat(row[7]), *row[8:])  # type: ignore[call-arg]
 
 
+class Search(Protocol):
+    """What a view needs of `memory.search`, which in turn reads through the view."""
+
+    def hits(self, view: "View", query: Query, k: int) -> list[Hit]: ...
+
+    def alike(self, view: "View", text: str, /) -> Iterable[int]: ...
+
+
 class View:
     def __init__(
         self,
         database: Database,
-        search: "Search",
+        search: Search,
         audience: Audience,
         chats: frozenset[int] | None,
         before: datetime | Item | None,

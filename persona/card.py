@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from memory import Item
-from persona.check.grounding import new_words
 from persona.errors import PersonaError
 from persona.files import write_whole
 from persona.resources import render
+from persona.text.grounding import new_words
 
 _SENTENCE = re.compile(r"\S(?:.|\n(?=[a-z]))*?(?:[.!?…]+(?: +|$)|[。！？]|$(?!\n[a-z]))", re.MULTILINE)
 """It ends with its line, unless the next goes on in lower case."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from memory import Account, Audience, Exchange, Said, View
-from memory.owner_names import NAMELESS
+from memory.store.owner_names import NAMELESS
 from persona.errors import PersonaError
 from persona.guards import Kind
 from persona.guards.holding import UNCHECKED

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memory import Audience, Item
-from memory.folding import Phrase, fold
 from memory.forgetting import Erased
+from memory.text.folding import Phrase, fold
 from persona.card import says_any, sentences_of_card, strike_from_card
 from persona.errors import PersonaError
 from persona.persona import Persona

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from memory import Audience, View
-from memory.owner_names import NAMELESS
+from memory.store.owner_names import NAMELESS
 from persona.card import card_path, write_card
-from persona.check.grounding import stemmer
-from persona.compose import Composer, Send
 from persona.dialogue import Dialogue, OwnDialogue, Preview
+from persona.encoders import open_memory
 from persona.errors import GuardError, PersonaError
 from persona.guards import Guard
 from persona.home import copy_from_demo, locate, make_private
@@ -21,14 +20,15 @@ from persona.importing import ImportReport, import_exports
 from persona.importing.importer import Paths, Progress
 from persona.importing.owner import Ask
 from persona.importing.values import DateOrder
+from persona.media import Preprocessor
 from persona.models import open_model
 from persona.models.protocols import Model
-from persona.preprocess import Senses
-from persona.remembering import open_memory
+from persona.reply.compose import Composer, Send
 from persona.resources import read
 from persona.routes import Router
 from persona.settings import Settings, load_settings
 from persona.style import Styles
+from persona.text.grounding import stemmer
 from persona.tools import Lookup
 from persona.turn import Attachment, Reply, Turn
 
@@ -46,7 +46,7 @@ class Persona:
         self.memory = open_memory(home, settings, notify)
         self.styles = Styles(home, self.memory, settings)
         self.router = Router(home, self.memory, lambda: self.model)
-        self._senses = Senses(settings, self.memory, notify)
+        self._preprocessor = Preprocessor(settings, self.memory, notify)
         self.lookup = Lookup(settings, self.memory)
         self._dialogues: dict[str | None, Dialogue] = {}
         self.guard = _guard()
@@ -146,7 +146,7 @@ class Persona:
             self.model,
             self.styles,
             self.router,
-            self._senses,
+            self._preprocessor,
             self.lookup,
             self.guard,
         )

@@ -7,8 +7,8 @@ from styler import pace, register
 from styler.habits import HABITS
 from styler.habits.endings import has_question
 from styler.pace import Sent
+from styler.parsing import read
 from styler.profile import Counts, Profile
-from styler.reading import read
 from styler.text import Message, Seen, yes
 
 LONGEST_MESSAGE = 1500

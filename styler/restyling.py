@@ -6,8 +6,8 @@ from random import Random
 
 from styler.feeling import kind_of, tells_of_setback
 from styler.habits import HABITS
+from styler.parsing import read, read_draft
 from styler.profile import Profile
-from styler.reading import read, read_draft
 from styler.text import Draft
 
 LONGEST_DRAFT = 20_000

@@ -14,8 +14,8 @@ from memory.pages import Pages
 from persona import Persona
 from persona.card import read_card, write_card
 from persona.forgetting import Forgetting
-from persona.reasoning.sharing import draft_card
 from persona.reasoning.teaching import teach
+from persona.reflection.sharing import draft_card
 from tests.fakes.history import files_holding
 from tests.fakes.model import ScriptedModel
 from tests.fakes.platform import User
@@ -74,9 +74,9 @@ async def test_a_word_from_every_way_in_leaves_no_byte_and_does_not_return(stage
     await persona.reply("tell me about the hills, Pellucia style")
     await stage.order("/pause")
     fake.say(ANA, "look at this", file=("Pellúcia.png", b"x"), quote={"text": "Pellucia", "position": 0})
-    stage.desk.dispatch = lambda *_: None
+    stage.bot.dispatch = lambda *_: None
     fake.say(User(STRANGER.id, "Zed Pellucia"), "greetings from Pellucia")
-    await until(stage.desk.outbox.all)
+    await until(stage.bot.outbox.all)
     await stage.heard()
     assert traces(home) >= {"card.md", "profile.json"}
 

@@ -12,9 +12,9 @@ from memory.pairing import pair, unpair
 from persona import Persona
 from persona.live.conversation import Conversation
 from persona.models.download import cache_folder
-from persona.reasoning.reflection import reflect
-from persona.reasoning.sharing import draft_card
 from persona.reasoning.teaching import teach
+from persona.reflection.scheduling import reflect
+from persona.reflection.sharing import draft_card
 from persona.turn import Turn
 from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything
 from tests.fakes.model import ContinuingModel, ScriptedModel

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from memory import Audience
-from memory.database import FORMAT_VERSION
-from memory.doors import Doors
-from memory.held import HeldReplies
-from memory.integrity import damage
-from memory.keywords import searchable
+from memory.store.database import FORMAT_VERSION
+from memory.store.held import HeldReplies
+from memory.store.integrity import damage
+from memory.store.live_chats import LiveChats
+from memory.text.keywords import searchable
 from persona import Persona
 from persona.card import read_card
 from tests.fakes.history import everything, find, texts
@@ -46,8 +46,8 @@ def check_whole(persona, scratch):
     assert not any("kitten" in text for text in texts(paired.items()))
     drawn = memory.view(Audience.owner()).get(memory.with_dependants([find(memory, "biscuit").ref]))
     assert texts(drawn)[1:] == ["Nora has a kitten called Biscuit.", "hello yourself"]
-    door = Doors(memory.database).get(KIMMY)
-    assert (door.access, door.mode) == ("allowed", "approve")
+    live_chat = LiveChats(memory.database).get(KIMMY)
+    assert (live_chat.access, live_chat.mode) == ("allowed", "approve")
 
     forgotten = {"chat": "Sam", "sender": "Nora", "time": "2024-03-01T10:02", "text": "something i regret saying"}
     named = {"chat": "Sam", "sender": "Sam", "time": "2024-03-01T10:00", "text": "did you name the kitten"}

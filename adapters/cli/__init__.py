@@ -9,7 +9,7 @@ import typer
 
 from adapters.cli import chat, facts, fidelity, importing, people, public, recall, routes, serve, setup, style
 from persona.errors import PersonaError
-from persona.printing import printable
+from persona.text.printing import printable
 
 app = typer.Typer(
     help="A chatbot that texts like you. Start with: persona chat --demo",

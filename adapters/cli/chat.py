@@ -76,7 +76,7 @@ async def _interactive(commands: "Commands", demo: bool) -> None:
     from adapters.console.screen import Screen
     from adapters.console.terminal import converse
     from persona.dialogue import Preview
-    from persona.reasoning.reflection import keep_reflecting
+    from persona.reflection.scheduling import keep_reflecting
     from persona.resources import read
 
     persona, dialogue = commands.persona, commands.dialogue
@@ -100,7 +100,7 @@ def _piped(commands: "Commands", json: bool) -> None:
     import asyncio
     import io
 
-    from persona.printing import printable
+    from persona.text.printing import printable
     from persona.turn import Reply
 
     if isinstance(sys.stdin, io.TextIOWrapper):

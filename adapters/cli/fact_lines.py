@@ -49,6 +49,6 @@ def source_line(item: "Item") -> str:
 
 
 def one_line(text: str) -> str:
-    from persona.printing import printable
+    from persona.text.printing import printable
 
     return printable(text.replace("\n", " ⏎ "))

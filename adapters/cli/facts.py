@@ -147,7 +147,7 @@ def share(
     from adapters.cli import review
     from memory.facts import Facts
     from persona import PersonaError
-    from persona.reasoning.sharing import likely_to_share
+    from persona.reflection.sharing import likely_to_share
 
     if (undo and not (refs or chat)) or (card and refs) or (chat and not undo):
         raise PersonaError(

@@ -21,7 +21,7 @@ app = typer.Typer()
 SENDERS_OFFERED, NOTES_SHOWN = 30, 20
 
 
-class Order(StrEnum):
+class DateOrderOption(StrEnum):
     dmy = "dmy"
     mdy = "mdy"
     ymd = "ymd"
@@ -36,7 +36,7 @@ def import_(
     public: Annotated[bool, typer.Option("--public", help="Let everyone who talks to the bot be told this.")] = False,
     no_index: Annotated[bool, typer.Option("--no-index", help="Leave indexing by meaning for later.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be imported; store nothing.")] = False,
-    date_order: Annotated[Order | None, typer.Option(help="How to read a date such as 01/02/03.")] = None,
+    date_order: Annotated[DateOrderOption | None, typer.Option(help="How to read a date such as 01/02/03.")] = None,
     demo: Demo = False,
 ) -> None:
     """Read chat exports.
@@ -84,7 +84,7 @@ def _progress() -> "Progress":
 
 
 def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
-    from persona.printing import printable
+    from persona.text.printing import printable
 
     out = console(stderr=True)
     out.print(f"Which of these is you in {printable(file)}?")
@@ -102,7 +102,7 @@ def _show(report: "ImportReport", dry_run: bool) -> None:
     from rich import box
     from rich.table import Table
 
-    from persona.printing import printable
+    from persona.text.printing import printable
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Format", overflow="fold")

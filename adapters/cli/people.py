@@ -18,7 +18,7 @@ app.add_typer(people, name="people")
 Who = Annotated[str, typer.Argument(metavar="CHAT", help="A name, a '#number' from the list, or PLATFORM:USER_ID.")]
 
 
-class Mode(StrEnum):
+class ModeOption(StrEnum):
     auto = "auto"
     approve = "approve"
     off = "off"
@@ -66,7 +66,7 @@ def block(context: typer.Context, who: Who, demo: Demo = False) -> None:
 
 
 @people.command()
-def mode(context: typer.Context, who: Who, mode: Mode, demo: Demo = False) -> None:
+def mode(context: typer.Context, who: Who, mode: ModeOption, demo: Demo = False) -> None:
     """Answer a chat by itself, after your approval, or not at all."""
     _update(context, demo, who, f"{{}} is on {mode}.", mode=mode.value, distress=False)
 
@@ -119,26 +119,26 @@ def _update(context: typer.Context, demo: bool, who: str, done: str, **columns: 
 
     with _open(context, demo) as persona:
         directory = Directory(persona.memory)
-        door = directory.find(who)
-        directory.doors.update(door.id, **columns)
-        _say(done.format(door.chat.label))
+        live_chat = directory.find(who)
+        directory.live_chats.update(live_chat.id, **columns)
+        _say(done.format(live_chat.chat.label))
 
 
 def _rows(persona: "Persona") -> list[dict[str, Any]]:
     from memory.pairing import paired_chats
     from persona.live.directory import Directory, mode_of
 
-    doors = {door.id: door for door in Directory(persona.memory).listed()}
+    live_chats = {live_chat.id: live_chat for live_chat in Directory(persona.memory).listed()}
     return [
         {
             "chat": chat.id,
             "name": chat.name or chat.key,
             "platform": chat.platform,
-            "kind": "business" if door and door.via else chat.kind,
-            "access": door.access if door else "imported",
-            "mode": mode_of(door, persona.settings) if door and door.access == "allowed" else None,
+            "kind": "business" if live_chat and live_chat.via else chat.kind,
+            "access": live_chat.access if live_chat else "imported",
+            "mode": mode_of(live_chat, persona.settings) if live_chat and live_chat.access == "allowed" else None,
             "paired": [other.id for other in paired_chats(persona.memory, chat)],
         }
         for chat in persona.memory.people.chats()
-        if (door := doors.get(chat.id)) or (chat.name and not chat.live)
+        if (live_chat := live_chats.get(chat.id)) or (chat.name and not chat.live)
     ]

@@ -45,7 +45,7 @@ def reflect(
 
 def _agree_to_cost(persona: "Persona", messages: list["Item"], yes: bool) -> None:
     from persona import PersonaError
-    from persona.reasoning.batches import estimated_cost
+    from persona.reflection.batches import estimated_cost
 
     cost = (
         f"This sends {len(messages):,} messages to {persona.model.name}, "
@@ -63,14 +63,14 @@ async def _reflect(persona: "Persona", messages: list["Item"], json: bool) -> No
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     from memory import Audience
-    from persona.reasoning import reflection
+    from persona.reflection import scheduling
 
     errors, refs = console(stderr=True), []
     columns = "Reflecting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     try:
         with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
             task = bar.add_task("", total=len(messages))
-            async for count, stored in reflection.reflect(persona, messages):
+            async for count, stored in scheduling.reflect(persona, messages):
                 refs += [item.ref for item in stored]
                 bar.advance(task, count)
     finally:

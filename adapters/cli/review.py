@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 def walk_through(persona: "Persona") -> None:
     """Ask about each likely fact. Only a yes shares one, and a no is not asked about again."""
     from memory.facts import Facts
-    from persona.reasoning.sharing import likely_to_share
     from persona.reasoning.teaching import correct
+    from persona.reflection.sharing import likely_to_share
 
     store, likely = Facts(persona.memory), likely_to_share(persona)
     if not likely:
@@ -41,7 +41,7 @@ def offer_card(persona: "Persona") -> None:
     import asyncio
 
     from persona.card import card_path, read_card, write_card
-    from persona.reasoning.sharing import draft_card
+    from persona.reflection.sharing import draft_card
 
     if not (draft := asyncio.run(draft_card(persona))):
         return note("A persona card is drafted from public facts, and there are none yet: share or teach some.")

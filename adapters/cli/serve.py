@@ -24,7 +24,7 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
     from memory import Audience
     from persona.errors import PersonaError
     from persona.live.logs import start_logging
-    from persona.live.readying import get_ready
+    from persona.live.warmup import warm_up
 
     with open_persona(demo, model, create=True) as persona:
         start_logging(persona.settings)
@@ -38,7 +38,7 @@ def serve(model: ModelSpec = None, demo: Demo = False) -> None:
         except Timeout:
             raise PersonaError("`persona serve` is already running for this persona: stop that one first.") from None
         with lock:
-            get_ready(persona)
+            warm_up(persona)
             if not persona.name_for(Audience.public()):
                 note("People who have no history with you are not told your name: `persona setup` lets you choose one.")
             _offer_code(persona, [channel.platform for channel in channels])

@@ -94,8 +94,8 @@ def restyle(
     import styler
     from adapters.profile import show_edit
     from persona.errors import PersonaError
-    from persona.printing import printable
     from persona.style.tone import misses, retone
+    from persona.text.printing import printable
     from persona.turn import Trace
     from styler.restyling import LONGEST_DRAFT
 

@@ -13,7 +13,7 @@ from adapters.console.why import explain
 from persona import Persona, PersonaError
 from persona.card import card_path
 from persona.dialogue import Dialogue, Show
-from persona.preprocess import MAX_ATTACHMENT_BYTES
+from persona.media import MAX_ATTACHMENT_BYTES
 from persona.turn import Attachment, Reply
 
 COMMANDS = {

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.status import Status
 from rich.text import Text
 
-from persona.printing import printable
+from persona.text.printing import printable
 
 
 class SafeConsole(Console):

@@ -10,7 +10,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from adapters.console.commands import COMMANDS, Commands
 from adapters.console.screen import Screen
 from persona import PersonaError
-from persona.printing import printable
+from persona.text.printing import printable
 from persona.turn import Reply
 
 BETWEEN_BUBBLES_SECONDS = 0.5

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from memory import Item
-from persona.printing import printable
+from persona.text.printing import printable
 from persona.turn import Trace
 
 

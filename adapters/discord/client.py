@@ -7,11 +7,11 @@ import aiohttp
 import discord
 from discord import app_commands
 
-from adapters.discord.reading import person, place_of, read
+from adapters.discord.messages import person, place_of, read
 from adapters.discord.tls import connector
 from persona.live.channel import Inlet
-from persona.live.commands import CONTACT_COMMANDS, OWNER_COMMANDS
 from persona.live.events import Deleted, Edited, Event, Incoming, Place, Press
+from persona.live.incoming.dispatch import CONTACT_COMMANDS, OWNER_COMMANDS
 
 log = logging.getLogger(__name__)
 

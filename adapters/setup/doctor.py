@@ -29,7 +29,7 @@ def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bo
     # Imported only now, so that a broken installation is reported first.
     from adapters.setup import bots, lookups, model, other_models, store, tone
     from persona import Persona
-    from persona.remembering import open_memory
+    from persona.encoders import open_memory
     from persona.routes import Router
     from persona.settings import load_settings
     from persona.style import Styles

@@ -7,9 +7,9 @@ from pydantic import SecretStr
 from adapters.setup.saving import save
 from adapters.setup.talk import Finding, Talk
 from persona import Persona
-from persona.preprocess.notes import Unreadable
+from persona.media.notes import Unreadable
 from persona.settings import Settings
-from persona.settings.senses import SEARCH_ENGINES
+from persona.settings.media import SEARCH_ENGINES
 from persona.tools.search import engine_for, keyless_names
 
 TOPIC = "Look-ups"

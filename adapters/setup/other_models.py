@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from adapters.setup.talk import Finding, Talk
+from persona.encoders import LocalEncoders
 from persona.errors import PersonaError
 from persona.guards import Guard
+from persona.media.pictures import Captioner
+from persona.media.voice import Transcriber
 from persona.models.download import TRANSFORMERS_FILES, downloaded, in_units, list_files
 from persona.models.embedding import BERT_FILES, CrossEncoder, SentenceEmbedder
 from persona.models.pinned import GUARD_ENCODER
-from persona.preprocess.pictures import Captioner
-from persona.preprocess.voice import Transcriber
-from persona.reasoning.bart import Bart
-from persona.remembering import LocalEncoders
+from persona.reflection.bart import Bart
 from persona.settings import Settings
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from adapters.setup.talk import Finding
 from memory import Audience, Memory, StoreError
-from memory.chroma import open_place
-from memory.integrity import damage
+from memory.search.chroma import open_storage
+from memory.store.integrity import damage
 from persona import PersonaError
 from persona.settings import Settings
 
@@ -42,7 +42,7 @@ def check_store(home: Path, memory: Memory) -> Finding:
 
 def check_index(home: Path, settings: Settings, memory: Memory, notes: list[str]) -> Finding:
     """Opens the index and fills it for a moment. `notes` is where the memory puts what it would tell the owner."""
-    with closing(open_place(home, settings.chroma_url)) as place:
+    with closing(open_storage(home, settings.chroma_url)) as place:
         if not place.claim():
             return Finding("note", "Index", "A running Persona holds it: stop that one to have it checked.")
     until = time.monotonic() + INDEXING_SECONDS

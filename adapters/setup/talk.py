@@ -15,8 +15,8 @@ from rich.table import Table
 from rich.text import Text
 
 from adapters.console.screen import SafeConsole
-from persona.printing import printable
 from persona.resources import render
+from persona.text.printing import printable
 
 State = Literal["ok", "off", "note", "problem"]
 _COLOURS = {"ok": "green", "off": "dim", "note": "yellow", "problem": "bold red"}

@@ -20,11 +20,11 @@ from telegram.constants import ChatAction
 from telegram.error import BadRequest, Conflict, InvalidToken, NetworkError, RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
-from adapters.telegram.reading import person, place_of, read
+from adapters.telegram.messages import person, place_of, read
 from persona.errors import PersonaError
 from persona.live.channel import Button, Inlet, Refused, Unconfirmed
-from persona.live.commands import CONTACT_COMMANDS, OWNER_COMMANDS
 from persona.live.events import Connected, Deleted, Edited, File, Moved, Place, Press
+from persona.live.incoming.dispatch import CONTACT_COMMANDS, OWNER_COMMANDS
 
 os.environ["PTB_TIMEDELTA"] = "1"  # Otherwise each rate limit raises a deprecation warning.
 

@@ -11,7 +11,7 @@ from persona.errors import ModelError, PersonaError
 from persona.fidelity.classifier import Bubbles, Estimate, separation
 from persona.fidelity.features import function_words
 from persona.fidelity.holdout import FEWEST_REPLIES
-from persona.fidelity.report import Habit, Report, Score
+from persona.fidelity.report import HabitComparison, Report, Score
 from persona.fidelity.trial import Answers, Trial
 
 
@@ -60,12 +60,16 @@ def _closeness(memory: Memory, real: Sequence[Bubbles], other: Sequence[Bubbles]
     return Estimate(fmean(cosines), fmean(cosines) - margin, fmean(cosines) + margin)
 
 
-def _habits(replies: dict[str, Sequence[Bubbles]]) -> list[Habit]:
+def _habits(replies: dict[str, Sequence[Bubbles]]) -> list[HabitComparison]:
     """The habits that can be measured for all four, and that at least one of them has."""
     texts = {who: [bubble for reply in theirs for bubble in reply] for who, theirs in replies.items()}
-    bursts = Habit("Messages per reply", "messages", {who: len(texts[who]) / len(replies[who]) for who in replies})
-    habits: dict[str, Habit] = {}
+    bursts = HabitComparison(
+        "Messages per reply", "messages", {who: len(texts[who]) / len(replies[who]) for who in replies}
+    )
+    habits: dict[str, HabitComparison] = {}
     for who in list(replies)[1:]:
         for row in styler.compare(texts["real"], texts[who]):
-            habits.setdefault(row.label, Habit(row.label, row.unit, {"real": row.first})).values[who] = row.second
+            habits.setdefault(row.label, HabitComparison(row.label, row.unit, {"real": row.first})).values[who] = (
+                row.second
+            )
     return [h for h in (bursts, *habits.values()) if len(h.values) == len(replies) and any(h.values.values())]

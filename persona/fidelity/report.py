@@ -22,7 +22,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Habit:
+class HabitComparison:
     label: str
     unit: str
     """With "%", the values are shares from 0 to 1."""
@@ -41,7 +41,7 @@ class Report:
     """When the held-out conversations begin."""
     scores: dict[str, Score]
     """For each key of `LABELS`."""
-    habits: Sequence[Habit]
+    habits: Sequence[HabitComparison]
     answers: Sequence[Answers]
     stopped: str = ""
     """Why fewer replies were compared than planned."""

@@ -11,10 +11,10 @@ import numpy as np
 
 from persona.errors import GuardError
 from persona.guards.kinds import Kind
-from persona.language import language_of
 from persona.models.embedding import Bert
 from persona.models.pinned import GUARD_ENCODER
 from persona.resources import lines
+from persona.text.language import language_of
 
 ADAPTER = Path(str(files("persona_data") / "guards/adapter.safetensors"))
 THRESHOLD = 0.5

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Sequence
 from functools import cache
 
-from persona.language import closest_language
 from persona.resources import read
+from persona.text.language import closest_language
 
 
 def notice(which: str, texts: Sequence[str], name: str | None = None) -> str:

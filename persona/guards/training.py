@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from transformers import AutoModel
 
-from memory.folding import fold
+from memory.text.folding import fold
 from persona.guards.classifier import RUN_TOKENS
 from persona.guards.kinds import Kind
 from persona.models.download import download

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from persona.importing.values import Found, Message, Thread, Unreadable
+from persona.importing.values import Found, Message, Thread, UnreadableFile
 
 
 def checked(entries: Iterable[Found]) -> Iterator[Found]:
@@ -23,4 +23,4 @@ def checked(entries: Iterable[Found]) -> Iterator[Found]:
 def _expect(kind: type | tuple[type, ...], *values: object) -> None:
     for value in values:
         if not isinstance(value, kind):
-            raise Unreadable(f"has an entry that its app does not write ({value!r:.40} for text): export it again")
+            raise UnreadableFile(f"has an entry that its app does not write ({value!r:.40} for text): export it again")

@@ -8,11 +8,11 @@ from datetime import UTC, datetime, time, timedelta, timezone
 from functools import cache, cached_property
 from typing import Any
 
-from memory.folding import fold
+from memory.text.folding import fold
 from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
 from persona.importing.source import Source
-from persona.importing.values import GENERIC, ME, DateOrder, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import GENERIC, ME, DateOrder, Found, Message, Skip, Thread, UnreadableFile
 from persona.resources import lines
 
 Row = Mapping[str, Any]
@@ -71,7 +71,7 @@ def messages(source: Source, rows: Rows) -> Iterator[Found]:
                 yield from filter(None, [settled.note])
             thread.dates = "assumed" if settled.note else "certain"
             if not (moment := _spelled_time(stamp, settled)):
-                raise Unreadable(f"has {stamp[:40]!r} for a time on line {number}: write it like 2024-12-31 18:30")
+                raise UnreadableFile(f"has {stamp[:40]!r} for a time on line {number}: write it like 2024-12-31 18:30")
         if "mine" in row:
             thread.owner_key = ME
         sender = ME if mine else sender or thread.name or "Them"

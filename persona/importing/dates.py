@@ -8,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 
 from persona.importing.locales import month_numbers, plain
-from persona.importing.values import DateOrder, Note, Unreadable
+from persona.importing.values import DateOrder, ImportNote, UnreadableFile
 
 _ORDERS: dict[DateOrder, tuple[int, int, int]] = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 """The positions of year, month and day."""
@@ -24,7 +24,7 @@ _YEARS = range(1990, date.today().year + 2)
 class Settled:
     days: dict[str, date | None]
     """By their spelling. None where it is no date."""
-    note: Note | None
+    note: ImportNote | None
     """Says what was assumed, if anything had to be."""
 
 
@@ -42,7 +42,7 @@ def settle(
     if wanted:
         if invalid[wanted] > min(invalid.values()):
             example = next(text for text in spellings if not readings[wanted][text])
-            raise Unreadable(f"has the date {example!r}, which is not {_IN_WORDS[wanted]}: leave --date-order out")
+            raise UnreadableFile(f"has the date {example!r}, which is not {_IN_WORDS[wanted]}: leave --date-order out")
         return Settled(readings[wanted], None)
 
     def faults(order: DateOrder) -> tuple[int, int, bool, int]:
@@ -58,7 +58,7 @@ def settle(
     example = next(text for text in spellings if best[text] != readings[rivals[0]][text])
     return Settled(
         best,
-        Note(
+        ImportNote(
             f"does not show the order of day and month, so {example} was assumed to be {best[example]} "
             f"({_IN_WORDS[ranked[0]]}): if that is wrong, import it again with --date-order {rivals[0]}"
         ),

@@ -7,15 +7,15 @@ from os import PathLike
 from pathlib import Path
 
 from memory import Account, Audience, Memory, StoreError
-from memory.ingest import Ingest, owner_accounts
-from memory.ingest_chats import Exported
+from memory.ingest.chats import Exported
+from memory.ingest.ingester import Ingest, owner_accounts
 from persona.errors import PersonaError
+from persona.importing.files import ReadFiles, explained, read_all
 from persona.importing.owner import Ask, Owners, accounts
-from persona.importing.reading import Reading, explained, read_all
 from persona.importing.report import ImportReport
 from persona.importing.source import Source, walk
 from persona.importing.staging import StagedChat, StagedFile, Staging, storable
-from persona.importing.values import DateOrder, Skip, Unreadable
+from persona.importing.values import DateOrder, Skip, UnreadableFile
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 Progress = Callable[[str, int], None]
@@ -47,7 +47,7 @@ def import_exports(
         staging = opened.enter_context(closing(Staging()))
         sources = _find(paths, opened, date_order)
         reading = read_all(
-            [source for found in sources.values() for source in found], staging, partial(progress, "Reading")
+            [source for found in sources.values() for source in found], staging, partial(progress, "ReadFiles")
         )
         _report_unknown(sources, reading, report)
         for backup in reading.backups:
@@ -82,7 +82,7 @@ def _restore(memory: Memory, backup: Source, dry_run: bool, report: ImportReport
             added, notes = memory.restore(lines, dry_run=dry_run)
     except StoreError as error:
         raise PersonaError(f"{backup.label}: {error}") from error
-    except Unreadable as error:
+    except UnreadableFile as error:
         raise PersonaError(f"{backup.label} {error}.") from error
     report.notes += notes
     row = report.row("Persona export")
@@ -93,7 +93,7 @@ def _restore(memory: Memory, backup: Source, dry_run: bool, report: ImportReport
         row.mine = sum(1 for _ in memory.view(Audience.owner()).items("message", mine=True))
 
 
-def _report_unknown(sources: dict[Path, list[Source]], reading: Reading, report: ImportReport) -> None:
+def _report_unknown(sources: dict[Path, list[Source]], reading: ReadFiles, report: ImportReport) -> None:
     """A file that was asked for by name has failed. Beside real exports, it is one of a download's many other files."""
     for path, found in sources.items():
         unknown = [source for source in found if source in reading.unknown]

@@ -7,7 +7,7 @@ from typing import IO, Any
 import ijson
 
 from persona.importing.source import Source
-from persona.importing.values import Unreadable
+from persona.importing.values import UnreadableFile
 
 MAX_DEPTH = 100
 MAX_KEPT_VALUES = 3_000_000
@@ -60,12 +60,14 @@ class Document:
                     current.append(value)
                     kept += 1
                     if kept > MAX_KEPT_VALUES:
-                        raise Unreadable("holds far more beside its messages than an export does: export it again")
+                        raise UnreadableFile("holds far more beside its messages than an export does: export it again")
                 if opens:
                     if not parents:
                         self.root = value
                     elif len(parents) > MAX_DEPTH:
-                        raise Unreadable(f"is nested over {MAX_DEPTH} levels deep, which no export is: export it again")
+                        raise UnreadableFile(
+                            f"is nested over {MAX_DEPTH} levels deep, which no export is: export it again"
+                        )
                     if streamed is None and name == key and event == "start_array" and type(current) is dict:
                         streamed, holder = value, current
                     parents.append(current)

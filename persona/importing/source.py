@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from persona.importing.values import DateOrder, Unreadable
+from persona.importing.values import DateOrder, UnreadableFile
 from persona.resources import lines
 
 HEAD_BYTES = 256 * 1024
@@ -103,7 +103,9 @@ class Source:
         with self.text() as file:
             while line := file.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
-                    raise Unreadable(f"has a line of over {MAX_LINE:,} characters, which no chat has: export it again")
+                    raise UnreadableFile(
+                        f"has a line of over {MAX_LINE:,} characters, which no chat has: export it again"
+                    )
                 yield line
 
     def near(self, *parts: str) -> "Source | None":
@@ -137,22 +139,22 @@ def walk(path: Path, opened: ExitStack, date_order: DateOrder | None) -> list[So
 
 @contextmanager
 def _unzipping() -> Iterator[None]:
-    """Raise `Unreadable` for what a damaged zip makes its libraries raise, but not for a fault of the disk."""
+    """Raise `UnreadableFile` for what a damaged zip makes its libraries raise, but not for a fault of the disk."""
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError) as error:
-        raise Unreadable(_DAMAGED_ZIP) from error
+        raise UnreadableFile(_DAMAGED_ZIP) from error
     except OSError as error:
         if error.errno not in (None, errno.EINVAL):  # Bad bzip2 data, and an offset before the file's start.
             raise
-        raise Unreadable(_DAMAGED_ZIP) from error
+        raise UnreadableFile(_DAMAGED_ZIP) from error
 
 
 def _unpack(source: Source, opened: ExitStack, depth: int) -> Iterator[Source]:
     try:
         with _unzipping():
             members = _members(source, opened, depth)
-    except Unreadable as error:
+    except UnreadableFile as error:
         source.problem = str(error)
     except (ValueError, OverflowError):  # A name that is not UTF-8, or an offset that no file has.
         source.problem = _DAMAGED_ZIP
@@ -171,20 +173,20 @@ def _members(source: Source, opened: ExitStack, depth: int) -> list[Source] | No
         if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
             return None
     if depth == MAX_NESTED_ZIPS:
-        raise Unreadable(f"is a zip nested more than {MAX_NESTED_ZIPS} deep: unpack it and import the chat itself")
+        raise UnreadableFile(f"is a zip nested more than {MAX_NESTED_ZIPS} deep: unpack it and import the chat itself")
     archive = opened.enter_context(zipfile.ZipFile(opened.enter_context(source.path.open("rb"))))
     if not all(map(_MEMBER_NAME.fullmatch, archive.namelist())):
-        raise Unreadable(_DAMAGED_ZIP)
+        raise UnreadableFile(_DAMAGED_ZIP)
     if "[Content_Types].xml" in archive.namelist():
-        raise Unreadable("is an office document: save it as CSV or plain text and import that")
+        raise UnreadableFile("is an office document: save it as CSV or plain text and import that")
     wanted = [info for info in archive.infolist() if not info.is_dir() and _wanted(info.filename)]
     sizes = [(info.file_size, info.compress_size) for info in wanted]
     # The members of a bomb can share their bytes, so the whole is held against the zip's own length too.
     sizes.append((sum(size for size, _ in sizes), archive.start_dir))
     if any(size > max(HARMLESS_BYTES, MAX_RATIO * packed) for size, packed in sizes):
-        raise Unreadable(f"is a zip bomb, which unpacks to over {MAX_RATIO} times its size: export the chat again")
+        raise UnreadableFile(f"is a zip bomb, which unpacks to over {MAX_RATIO} times its size: export the chat again")
     if any(info.flag_bits & 1 for info in wanted):
-        raise Unreadable("is a zip with a password: unpack it and import the folder")
+        raise UnreadableFile("is a zip with a password: unpack it and import the folder")
     root = zipfile.Path(archive)
     return [Source(root / info.filename, f"{source.label}/{info.filename}", source.date_order) for info in wanted]
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from memory import Account, Said
-from memory.secrets import mask
+from memory.text.secrets import mask
 from persona.importing.source import Source
-from persona.importing.values import Claim, Found, Message, Note, Skip, Thread, Unreadable
+from persona.importing.values import Claim, Found, ImportNote, Message, Skip, Thread, UnreadableFile
 
 MAX_MESSAGE = 200_000
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -91,7 +91,9 @@ class Staging:
                     file.skipped[Skip.EMPTY] += 1
                     continue
                 if len(text) > MAX_MESSAGE:
-                    raise Unreadable(f"has a message of over {MAX_MESSAGE:,} characters: remove it, or export again")
+                    raise UnreadableFile(
+                        f"has a message of over {MAX_MESSAGE:,} characters: remove it, or export again"
+                    )
                 if (chat := chats.get(thread)) is None:
                     self._chats += 1
                     chat = chats[thread] = StagedChat(self._chats, thread)
@@ -107,7 +109,7 @@ class Staging:
                 if (label := posixpath.normpath(file.source.place.parent / entry.name)) != file.source.label:
                     self.claimed.add(label)
                     self.attached.update([label] * entry.attached)
-            elif isinstance(entry, Note):
+            elif isinstance(entry, ImportNote):
                 file.notes.append(entry.text)
             else:
                 file.skipped[entry] += 1

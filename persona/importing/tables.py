@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from persona.importing.source import Source
-from persona.importing.values import Unreadable
+from persona.importing.values import UnreadableFile
 
 _TITLE_LINES = 30
 _CHAT_LINE = re.compile(r"\W{0,2}\d.{5,30}\d[:.]\d\d.{0,12}(?:\]|\s-)\s.+: ")
@@ -37,15 +37,19 @@ class Table:
                 if not any(map(str.strip, cells)) or self._is_header(cells):
                     continue
                 if any(cells[len(self.columns) :]):
-                    raise Unreadable(f"has more cells than columns on line {number}: put that text in double quotes")
+                    raise UnreadableFile(
+                        f"has more cells than columns on line {number}: put that text in double quotes"
+                    )
                 if len(cells) < len(self.columns) and not ends[0].endswith("\n"):
-                    raise Unreadable(f"is cut short on line {number}: export or copy it again")
+                    raise UnreadableFile(f"is cut short on line {number}: export or copy it again")
                 yield number, dict(zip(self.columns, cells, strict=False))
         except csv.Error as error:
             if "expected after" not in str(error):
                 raise
             number = reader.line_num + self.line + 1
-            raise Unreadable(f"has a stray quote on line {number}: quote that text, and double its quotes") from error
+            raise UnreadableFile(
+                f"has a stray quote on line {number}: quote that text, and double its quotes"
+            ) from error
 
     def _is_header(self, cells: list[str]) -> bool:
         return _plain(cells[0]) == self.columns[0] and _names(cells) == self.columns

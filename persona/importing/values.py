@@ -16,7 +16,7 @@ GENERIC = "file"
 """The platform of CSV, JSON Lines and transcripts, which can hold anyone's chats."""
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """A file cannot be imported. The text follows the file's name: the cause, then the remedy."""
 
 
@@ -71,7 +71,7 @@ class Message(NamedTuple):
     sender_key: str | None = None
 
 
-class Note(NamedTuple):
+class ImportNote(NamedTuple):
     """Something that the user should know about how the file was read."""
 
     text: str
@@ -85,7 +85,7 @@ class Claim(NamedTuple):
     """It was sent in the chat, so it may be an export that the user meant to import too."""
 
 
-Found = Message | Skip | Note | Claim
+Found = Message | Skip | ImportNote | Claim
 
 
 class Format(Protocol):

@@ -5,7 +5,7 @@ import secrets
 import time
 
 from memory import Memory
-from memory.jottings import Jottings
+from memory.store.bot_state import BotState
 from persona.settings import Settings
 
 CODE_MINUTES = 30
@@ -16,28 +16,28 @@ _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 def new_code(memory: Memory, *, replace: bool = True) -> str:
     """A code that works once on each platform that has no owner yet. With `replace`, earlier ones are void."""
     code = "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3))
-    jottings, now = Jottings(memory.database), time.time()
-    kept = {} if replace else {digest: until for digest, until in jottings.get("codes", {}).items() if until > now}
-    jottings.set("codes", kept | {_digest(code): now + CODE_MINUTES * 60})
+    state, now = BotState(memory.database), time.time()
+    kept = {} if replace else {digest: until for digest, until in state.get("codes", {}).items() if until > now}
+    state.set("codes", kept | {_digest(code): now + CODE_MINUTES * 60})
     return code
 
 
 def owner_of(memory: Memory, settings: Settings, platform: str) -> str | None:
     """The owner's user id on "telegram" or "discord"."""
-    found = getattr(settings, f"{platform}_owner") or Jottings(memory.database).get(f"owner.{platform}")
+    found = getattr(settings, f"{platform}_owner") or BotState(memory.database).get(f"owner.{platform}")
     return str(found) if found else None
 
 
 def is_code(memory: Memory, text: str, now: float) -> bool:
-    return bool(now < Jottings(memory.database).get("codes", {}).get(_digest(text.removeprefix("/start")), 0))
+    return bool(now < BotState(memory.database).get("codes", {}).get(_digest(text.removeprefix("/start")), 0))
 
 
 def recognise(memory: Memory, platform: str, user: str) -> None:
-    Jottings(memory.database).set(f"owner.{platform}", user)
+    BotState(memory.database).set(f"owner.{platform}", user)
 
 
 def revoke_code(memory: Memory) -> None:
-    Jottings(memory.database).set("codes", None)
+    BotState(memory.database).set("codes", None)
 
 
 def _digest(code: str) -> str:

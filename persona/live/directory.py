@@ -3,13 +3,13 @@
 import re
 
 from memory import Account, Chat, ChatKind, Memory
-from memory.doors import Door, Doors, Mode
-from memory.folding import fold
-from memory.inbox import Inbox
 from memory.pairing import pair, paired_chats, unpair
+from memory.store.inbox import Inbox
+from memory.store.live_chats import LiveChat, LiveChats, Mode
+from memory.text.folding import fold
 from persona.errors import PersonaError
 from persona.live.events import Person, Place
-from persona.live.wording import count
+from persona.live.formatting import count
 from persona.settings import Settings
 
 GROUP_WARNING = "Everyone in the group, and anyone who joins it later, can then draw on the history of {}."
@@ -18,38 +18,38 @@ GROUP_WARNING = "Everyone in the group, and anyone who joins it later, can then 
 class Directory:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self.doors = Doors(memory.database)
+        self.live_chats = LiveChats(memory.database)
 
-    def open(self, platform: str, place: Place, *, owners: bool = False) -> Door:
+    def open(self, platform: str, place: Place, *, owners: bool = False) -> LiveChat:
         """The door of a place, made if it is new. `owners` says that it is the owner's direct chat with the bot."""
         key = key_of(place, owners=owners)
         name = " ".join(place.name.split())
-        door = self.doors.find(platform, key)
-        if door and name in ("", door.chat.name):
-            return door
+        live_chat = self.live_chats.find(platform, key)
+        if live_chat and name in ("", live_chat.chat.name):
+            return live_chat
         name = name or f"{platform}:{place.address}"
         kind: ChatKind = "owner" if owners else place.kind
         parent = self.open(platform, place.parent).id if place.parent else None
         chat = self._memory.people.open_chat(
             platform, key, name, kind, live=True, peer=Account(platform, name, place.address)
         )
-        return self.doors.add(chat, parent)
+        return self.live_chats.add(chat, parent)
 
-    def of_person(self, platform: str, person: Person) -> Door:
+    def of_person(self, platform: str, person: Person) -> LiveChat:
         return self.open(platform, Place("direct", person.id, person.name))
 
     def is_blocked(self, platform: str, user: str) -> bool:
         """Blocking someone's direct chat blocks them everywhere."""
-        door = self.doors.find(platform, user)
-        return door is not None and door.access == "blocked"
+        live_chat = self.live_chats.find(platform, user)
+        return live_chat is not None and live_chat.access == "blocked"
 
-    def listed(self) -> list[Door]:
+    def listed(self) -> list[LiveChat]:
         """Every chat that the owner may have something to decide about."""
-        return [door for door in self.doors.all() if door.chat.kind != "owner"]
+        return [live_chat for live_chat in self.live_chats.all() if live_chat.chat.kind != "owner"]
 
-    def find(self, name: str) -> Door:
+    def find(self, name: str) -> LiveChat:
         """A chat with the bot, which is opened if `name` is a `PLATFORM:USER_ID` or someone who speaks in a group."""
-        people, listed = self._memory.people, {door.id for door in self.listed()}
+        people, listed = self._memory.people, {live_chat.id for live_chat in self.listed()}
         if spelled := re.fullmatch(r"(telegram|discord):([0-9]{1,20})", name.strip().lower()):
             return self.of_person(spelled[1], Person(spelled[2], ""))
         if not people.called(name, lambda chat: chat.id in listed):
@@ -58,7 +58,7 @@ class Directory:
                 return self.of_person(speakers[0][0], Person(*speakers[0][1:]))
             choices = " or ".join(f"{platform}:{user}" for platform, user, _ in speakers) or "telegram:USER_ID"
             raise PersonaError(f"No one chat with the bot is called {name!r}: use its #number, or {choices}.")
-        return self.doors.get(people.find_chat(name, lambda chat: chat.id in listed).id)
+        return self.live_chats.get(people.find_chat(name, lambda chat: chat.id in listed).id)
 
     def find_history(self, name: str) -> Chat:
         """The chat whose history is to be given: an imported one, or any by its `#number`."""
@@ -87,10 +87,10 @@ class Directory:
         return f"Unpaired {chat.label}.{_erasure(erased)}" + f" It keeps the history of {left}, {why}." * bool(left)
 
 
-def mode_of(door: Door, settings: Settings) -> Mode:
-    if door.chat.kind == "owner":
+def mode_of(live_chat: LiveChat, settings: Settings) -> Mode:
+    if live_chat.chat.kind == "owner":
         return "auto"
-    return door.mode or ("approve" if door.via else settings.starting_mode)
+    return live_chat.mode or ("approve" if live_chat.via else settings.starting_mode)
 
 
 def key_of(place: Place, *, owners: bool = False) -> str:
@@ -98,10 +98,10 @@ def key_of(place: Place, *, owners: bool = False) -> str:
     return ("owner:" if owners else "business:" if place.via else "") + place.address
 
 
-def place_of(door: Door) -> Place:
-    if door.chat.kind == "group":
-        return Place("group", str(door.chat.key))
-    return Place("direct", str(door.chat.key).rpartition(":")[2], via=door.via)
+def place_of(live_chat: LiveChat) -> Place:
+    if live_chat.chat.kind == "group":
+        return Place("group", str(live_chat.chat.key))
+    return Place("direct", str(live_chat.chat.key).rpartition(":")[2], via=live_chat.via)
 
 
 def _erasure(replies: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from datetime import date
 from typing import Any, ParamSpec, TypeVar
 
-from memory.jottings import Jottings
+from memory.store.bot_state import BotState
 from persona.errors import ModelError
 from persona.models.protocols import Completion, Continuer, Model, ToolStep
 
@@ -44,11 +44,11 @@ class BudgetSpent(ModelError):
 class Budget:
     """The tokens that may be spent today. The count survives a restart."""
 
-    def __init__(self, jottings: Jottings, tokens: int, clock: Callable[[], float]) -> None:
-        self._jottings = jottings
+    def __init__(self, state: BotState, tokens: int, clock: Callable[[], float]) -> None:
+        self._state = state
         self._clock = clock
         self._tokens = tokens
-        self._day, self._spent = jottings.get("spent", ["", 0])
+        self._day, self._spent = state.get("spent", ["", 0])
         self._saving = asyncio.Lock()
 
     @property
@@ -78,7 +78,7 @@ class Budget:
             answer = await call(*arguments, **options)
             self._day, self._spent = self._today(), self.spent + answer.tokens
             async with self._saving:
-                await asyncio.to_thread(self._jottings.set, "spent", [self._day, self._spent])
+                await asyncio.to_thread(self._state.set, "spent", [self._day, self._spent])
             return answer
 
         return counted

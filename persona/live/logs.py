@@ -5,8 +5,8 @@ import re
 
 from pydantic import SecretStr
 
-from persona.printing import printable
 from persona.settings import Settings
+from persona.text.printing import printable
 
 
 class Redacting(logging.Formatter):

@@ -9,18 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from persona.errors import PersonaError
-from persona.live import business, digest, holding
+from persona.live import business
 from persona.live.channel import Channel
-from persona.live.commands import Commands
-from persona.live.desk import Desk
+from persona.live.context import BotContext
 from persona.live.directory import place_of
 from persona.live.events import Connected, Deleted, Edited, Event, Incoming, Moved, Place, Press
-from persona.live.intake import Intake
+from persona.live.incoming.dispatch import CommandDispatcher
+from persona.live.incoming.intake import Intake
+from persona.live.incoming.screening import Screening
 from persona.live.limits import Rate
-from persona.live.queue import Queue
-from persona.live.screening import Screening
+from persona.live.owner import digest
+from persona.live.replies import approvals
+from persona.live.replies.queue import Queue
 from persona.persona import Persona
-from persona.reasoning.reflection import keep_reflecting
+from persona.reflection.scheduling import keep_reflecting
 
 log = logging.getLogger(__name__)
 
@@ -34,26 +36,26 @@ class Service:
     """Made inside the event loop. It is each adapter's `Inlet`."""
 
     def __init__(self, persona: Persona, channels: Sequence[Channel], clock: Callable[[], float] = time.time) -> None:
-        self.desk = desk = Desk(persona, channels, clock)
-        persona.model = desk.budget.meter(persona.model)
-        self._screening = Screening(desk)
-        self._commands = Commands(desk, self._screening)
-        self._intake = Intake(desk, self._commands, self._screening)
-        self._queue = Queue(desk)
+        self.bot = bot = BotContext(persona, channels, clock)
+        persona.model = bot.budget.meter(persona.model)
+        self._screening = Screening(bot)
+        self._commands = CommandDispatcher(bot, self._screening)
+        self._intake = Intake(bot, self._commands, self._screening)
+        self._queue = Queue(bot)
         # One thread of its own keeps events in order, and storing one never waits behind another chat's recall.
-        self._doorman = ThreadPoolExecutor(1)
-        self._offline_since = dict.fromkeys(desk.channels, clock())
+        self._intake_thread = ThreadPoolExecutor(1)
+        self._offline_since = dict.fromkeys(bot.channels, clock())
         self._given_up: set[str] = set()
         self._each_minute = Rate(1, 60)
         self._measuring = Rate(1, 600)
 
     async def run(self) -> None:
         """Returns after `stop`, once what was in flight is finished. Raises if no platform can be used."""
-        desk = self.desk
-        await asyncio.to_thread(holding.recover, desk)
-        listening = asyncio.gather(*map(self._keep_listening, desk.channels.values()))
-        stopped = asyncio.create_task(desk.stopping.wait())
-        chores = map(asyncio.create_task, [self._keep_house(), keep_reflecting(desk.persona)])
+        bot = self.bot
+        await asyncio.to_thread(approvals.recover, bot)
+        listening = asyncio.gather(*map(self._keep_listening, bot.channels.values()))
+        stopped = asyncio.create_task(bot.stopping.wait())
+        chores = map(asyncio.create_task, [self._keep_house(), keep_reflecting(bot.persona)])
         tasks: list[asyncio.Future[Any]] = [listening, stopped, *chores]
         try:
             await asyncio.wait(tasks[:2], return_when=asyncio.FIRST_COMPLETED)
@@ -64,24 +66,24 @@ class Service:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            desk.post.spawn(self._answer_the_rest())
-            await desk.post.finish(GRACE_SECONDS)
-            await asyncio.to_thread(self._doorman.shutdown)
-            await asyncio.to_thread(desk.wipe)
-            await asyncio.to_thread(desk.measure_style)
-            await asyncio.gather(*(channel.close() for channel in desk.channels.values()), return_exceptions=True)
+            bot.notifier.spawn(self._answer_the_rest())
+            await bot.notifier.finish(GRACE_SECONDS)
+            await asyncio.to_thread(self._intake_thread.shutdown)
+            await asyncio.to_thread(bot.wipe)
+            await asyncio.to_thread(bot.measure_style)
+            await asyncio.gather(*(channel.close() for channel in bot.channels.values()), return_exceptions=True)
 
     def stop(self) -> None:
-        self.desk.stopping.set()
+        self.bot.stopping.set()
 
     async def receive(self, platform: str, event: Event) -> bool:
         try:
             counted, chat_id = await asyncio.get_running_loop().run_in_executor(
-                self._doorman, self._take, platform, event
+                self._intake_thread, self._take, platform, event
             )
         except Exception as error:
             log.exception("An event from %s could not be handled.", platform)
-            self.desk.post.warn("intake", "I could not handle a message: the log of `serve` has the cause.")
+            self.bot.notifier.warn("intake", "I could not handle a message: the log of `serve` has the cause.")
             if isinstance(error, sqlite3.OperationalError | OSError):
                 raise  # Left unacknowledged, it comes again when the disk has recovered.
             return False
@@ -90,25 +92,33 @@ class Service:
         return counted
 
     async def last_seen(self, platform: str) -> list[tuple[Place, int]]:
-        doors = [door for door in await asyncio.to_thread(self.desk.doors.all) if door.chat.platform == platform]
-        return [(place_of(door), door.last_message) for door in doors if door.last_message and self.desk.is_open(door)]
+        live_chats = [
+            live_chat
+            for live_chat in await asyncio.to_thread(self.bot.live_chats.all)
+            if live_chat.chat.platform == platform
+        ]
+        return [
+            (place_of(live_chat), live_chat.last_message)
+            for live_chat in live_chats
+            if live_chat.last_message and self.bot.is_open(live_chat)
+        ]
 
     def online(self, platform: str, name: str) -> None:
         if self._offline_since.pop(platform, None) is not None:
             log.info("Connected to %s as %s.", platform.title(), name)
-            self.desk.post.online.add(platform)
-            self.desk.post.spawn(self.desk.post.flush())
+            self.bot.notifier.online.add(platform)
+            self.bot.notifier.spawn(self.bot.notifier.flush())
 
     def offline(self, platform: str) -> None:
-        self._offline_since.setdefault(platform, self.desk.clock())
-        self.desk.post.online.discard(platform)
+        self._offline_since.setdefault(platform, self.bot.clock())
+        self.bot.notifier.online.discard(platform)
 
     def _take(self, platform: str, event: Event) -> tuple[bool, int | None]:
         match event:
             case Incoming():
                 chat_id = self._intake.hear(platform, event)
                 self._screening.read("waiting")
-                return event.sender.id == self.desk.owner_of(platform), chat_id
+                return event.sender.id == self.bot.owner_of(platform), chat_id
             case Edited():
                 chat_id = self._intake.revise(platform, event.message)
                 self._screening.read("waiting", "edited")
@@ -118,46 +128,48 @@ class Service:
             case Deleted():
                 self._intake.forget(platform, event)
             case Moved():
-                self.desk.doors.move(platform, event.old, event.new)
+                self.bot.live_chats.move(platform, event.old, event.new)
             case Connected():
-                business.connected(self.desk, platform, event)
+                business.connected(self.bot, platform, event)
         return False, None
 
     async def _keep_listening(self, channel: Channel) -> str:
         """Returns why the platform had to be given up."""
-        desk, platform, wait = self.desk, channel.platform, 0.0
+        bot, platform, wait = self.bot, channel.platform, 0.0
         while True:
             try:
                 await channel.listen(self)
             except PersonaError as error:
                 self.offline(platform)
                 self._given_up.add(platform)
-                if len(self._given_up) < len(desk.channels):
-                    desk.post.warn(f"given up {platform}", str(error))
+                if len(self._given_up) < len(bot.channels):
+                    bot.notifier.warn(f"given up {platform}", str(error))
                 return str(error)
             except Exception as error:
                 log.warning("The connection to %s failed (%r); trying again.", platform.title(), error)
-            worked = platform in desk.post.online
-            wait = desk.settings.retry_seconds if worked or not wait else min(2 * wait, LONGEST_RETRY_SECONDS)
+            worked = platform in bot.notifier.online
+            wait = bot.settings.retry_seconds if worked or not wait else min(2 * wait, LONGEST_RETRY_SECONDS)
             self.offline(platform)
             await asyncio.sleep(wait)
 
     async def _answer_the_rest(self) -> None:
         """A listener that was cancelled while its message was being stored has not told the queue of it."""
-        for chat_id in await asyncio.get_running_loop().run_in_executor(self._doorman, self.desk.inbox.chats):
+        for chat_id in await asyncio.get_running_loop().run_in_executor(self._intake_thread, self.bot.inbox.chats):
             self._queue.stir(chat_id)
 
     async def _keep_house(self) -> None:
         """Picks up whatever was put off: by a pause, a restart, an outage, or a change from the command line."""
-        desk = self.desk
+        bot = self.bot
         while True:
-            await asyncio.sleep(desk.settings.retry_seconds)
+            await asyncio.sleep(bot.settings.retry_seconds)
             for platform, since in self._offline_since.items():
-                if platform not in self._given_up and desk.clock() - since > OUTAGE_SECONDS:
-                    desk.post.warn(f"offline {platform}", f"{platform.title()} cannot be reached. I will keep trying.")
-            if self._each_minute.allows(None, desk.clock()):
-                desk.post.spawn(desk.post.flush())
-                desk.post.spawn(asyncio.to_thread(desk.wipe))
+                if platform not in self._given_up and bot.clock() - since > OUTAGE_SECONDS:
+                    bot.notifier.warn(
+                        f"offline {platform}", f"{platform.title()} cannot be reached. I will keep trying."
+                    )
+            if self._each_minute.allows(None, bot.clock()):
+                bot.notifier.spawn(bot.notifier.flush())
+                bot.notifier.spawn(asyncio.to_thread(bot.wipe))
             try:
                 for chat_id in await asyncio.to_thread(self._chores):
                     self._queue.look_at(chat_id)
@@ -166,11 +178,15 @@ class Service:
 
     def _chores(self) -> list[int]:
         """Returns the chats whose messages can now be answered."""
-        desk = self.desk
+        bot = self.bot
         self._screening.read("waiting", "edited", "past the limit")
         self._screening.send_alarms()
-        digest.send_daily(desk)
-        if desk.learned and self._measuring.allows(None, desk.clock()):
-            desk.post.spawn(asyncio.to_thread(desk.measure_style))
-        doors = map(desk.doors.get, desk.inbox.chats())
-        return [door.id for door in doors if door.chat.platform in desk.post.online and not desk.is_resting(door)]
+        digest.send_daily(bot)
+        if bot.learned and self._measuring.allows(None, bot.clock()):
+            bot.notifier.spawn(asyncio.to_thread(bot.measure_style))
+        live_chats = map(bot.live_chats.get, bot.inbox.chats())
+        return [
+            live_chat.id
+            for live_chat in live_chats
+            if live_chat.chat.platform in bot.notifier.online and not bot.is_resting(live_chat)
+        ]

@@ -4,9 +4,9 @@ import re
 from datetime import date, timedelta
 
 from memory import Memory
-from memory.jottings import Jottings
-from memory.secrets import mask
-from persona.live.desk import Desk
+from memory.store.bot_state import BotState
+from memory.text.secrets import mask
+from persona.live.context import BotContext
 
 DEFAULT_DAYS = 7
 _UNTIL = re.compile(r"\b(?:until|till|til|through|hasta)\b(.*)", re.IGNORECASE)
@@ -18,19 +18,19 @@ _DAYS = {"d": 1, "w": 7, "s": 7, "m": 30}
 _NEXT = {"next", "próximo", "próxima", "proximo", "proxima", "viene"}
 
 
-def current(desk: Desk) -> str:
-    return status_on(desk.memory, desk.now().date())
+def current(bot: BotContext) -> str:
+    return status_on(bot.memory, bot.now().date())
 
 
 def status_on(memory: Memory, day: date) -> str:
-    text, last_day = Jottings(memory.database).get("status", ["", ""])
+    text, last_day = BotState(memory.database).get("status", ["", ""])
     return str(text) if day.isoformat() <= last_day else ""
 
 
-def announce(desk: Desk, text: str) -> date:
+def announce(bot: BotContext, text: str) -> date:
     """Returns the last day on which it holds."""
-    last_day = last_day_of(text, desk.now().date())
-    desk.jottings.set("status", [mask(text), last_day.isoformat()])
+    last_day = last_day_of(text, bot.now().date())
+    bot.state.set("status", [mask(text), last_day.isoformat()])
     return last_day
 
 

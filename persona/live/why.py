@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from memory.secrets import mask
-from persona.live.desk import Desk
-from persona.live.wording import excerpt
+from memory.text.secrets import mask
+from persona.live.context import BotContext
+from persona.live.formatting import excerpt
 from persona.turn import Trace
 
 
@@ -18,20 +18,20 @@ def pack(trace: Trace) -> dict[str, Any]:
     }
 
 
-def explain(desk: Desk, chat_id: int | None) -> str:
+def explain(bot: BotContext, chat_id: int | None) -> str:
     """The latest reply in one chat, or in any."""
-    latest = desk.traces.latest(chat_id)
+    latest = bot.traces.latest(chat_id)
     if not latest:
         return "There is no reply to explain yet."
     chat_id, trace = latest
-    reply = " / ".join(bubble.text for bubble in desk.read(trace["reply"]))
+    reply = " / ".join(bubble.text for bubble in bot.read(trace["reply"]))
     memories = [
         f"- [{item.ref}] {item.sender or item.kind}, {item.chat or 'taught'}: {excerpt(item.text)}"
-        for item in desk.read(trace["memories"])
+        for item in bot.read(trace["memories"])
     ]
     return "\n".join(
         [
-            f"To {desk.memory.people.chat(chat_id).label}: “{excerpt(reply)}”",
+            f"To {bot.memory.people.chat(chat_id).label}: “{excerpt(reply)}”",
             "Memories shown:" if memories else "No memories were shown.",
             *memories,
             *trace["steps"],

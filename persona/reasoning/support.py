@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from persona.reasoning.wording import content, links, pattern, written_out
+from persona.reasoning.lexicon import content, links, pattern, written_out
 
 LEAST_SHARE = 0.5
 """With fewer of its words in the sources than this, a sentence is not even worth a second opinion."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memory import Audience, Item, Memory, View
 from memory.facts import Facts
-from memory.owner_names import NAMELESS
+from memory.store.owner_names import NAMELESS
 from persona.errors import PersonaError
 from persona.reasoning.passages import passages
 

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory import Item
-from persona.check.grounding import new_names, new_words
-from persona.check.phrases import sentences
-from persona.check.questions import asks
 from persona.models.protocols import Model, Request
 from persona.reply.briefing import Briefing, Passage
 from persona.reply.examples import by_example
 from persona.reply.fitting import clip
 from persona.reply.rendering import day, one_line, with_dates
+from persona.text.grounding import new_names, new_words
+from persona.text.phrases import sentences
+from persona.text.questions import asks
 from persona.turn import Step, Trace
 
 TASK = "answer"

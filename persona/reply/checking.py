@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from persona.check.faults import Checked, alike, trim
-from persona.check.grounding import new_names, new_words
-from persona.check.phrases import matches, sentences
-from persona.check.questions import asks
 from persona.guards import COMMITMENTS, Guard, Kind
 from persona.guards.holding import GRAVE
-from persona.language import likeliest_language
 from persona.models.protocols import Completion
 from persona.reply.briefing import Briefing
+from persona.reply.trimming import Checked, alike, trim
 from persona.resources import lines
+from persona.text.grounding import new_names, new_words
+from persona.text.language import likeliest_language
+from persona.text.phrases import matches, sentences
+from persona.text.questions import asks
 
 INVENTED = "no memory has"
 LEAST_KEPT = 0.3

@@ -10,9 +10,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from random import Random
 
-from persona.check.faults import Checked, alike
-from persona.check.phrases import lines, matches, sentences
-from persona.check.questions import asks
 from persona.errors import ModelError
 from persona.guards import Guard
 from persona.models.protocols import Completion, Continuer, Model, Request
@@ -20,8 +17,11 @@ from persona.reply import rendering
 from persona.reply.briefing import Briefing
 from persona.reply.checking import INVENTED, DraftCheck, count_words
 from persona.reply.fitting import answer_tokens
+from persona.reply.trimming import Checked, alike
 from persona.resources import read
 from persona.style import tone
+from persona.text.phrases import lines, matches, sentences
+from persona.text.questions import asks
 from persona.turn import Step, Trace
 from styler import Profile
 

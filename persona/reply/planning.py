@@ -2,8 +2,8 @@
 
 from random import Random
 
-from persona.language import likeliest_language
 from persona.reply.briefing import Briefing, Plan, items_of
+from persona.text.language import likeliest_language
 from styler import Profile
 from styler.pace import prompting
 

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import Exchange, Hit, Item, View
-from memory.dates import DAY, period_in
-from memory.ranking import asking
-from persona.check.grounding import new_words
-from persona.check.phrases import sentences
-from persona.check.questions import open_questions
+from memory.search.ranking import asking
+from memory.text.dates import DAY, period_in
 from persona.errors import ModelError
-from persona.recall import names_in, query_for, recall_for
 from persona.reply.briefing import Briefing, Passage, items_of
 from persona.reply.passages import passages
+from persona.reply.queries import names_in, query_for, recall_for
 from persona.reply.understanding import Question
+from persona.text.grounding import new_words
+from persona.text.phrases import sentences
+from persona.text.questions import open_questions
 from persona.turn import unstored
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]

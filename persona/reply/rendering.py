@@ -11,7 +11,7 @@ from itertools import groupby
 from babel import Locale
 
 from memory import Exchange, Item
-from memory.dates import dated_phrases
+from memory.text.dates import dated_phrases
 from persona.models.protocols import Message
 from persona.reply.briefing import Briefing, Passage, items_of
 from persona.resources import render

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from memory import Exchange
-from persona.check.phrases import matches
-from persona.check.questions import open_questions
+from persona.media import own_words
 from persona.models.protocols import Model
-from persona.preprocess import own_words
 from persona.reply.briefing import Briefing
 from persona.reply.examples import by_example
 from persona.reply.rendering import one_line, speakers
+from persona.text.phrases import matches
+from persona.text.questions import open_questions
 from persona.turn import Step, Trace
 
 TASK = "understand"

@@ -13,11 +13,11 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from persona.errors import PersonaError
 from persona.files import write_whole
 from persona.settings.live import LiveSettings
+from persona.settings.media import MediaSettings
 from persona.settings.memory import MemorySettings
 from persona.settings.models import ModelSettings
 from persona.settings.reflection import ReflectionSettings
 from persona.settings.reply import ReplySettings
-from persona.settings.senses import SenseSettings
 from persona.settings.style import StyleSettings
 
 RETIRED = {"reader"}
@@ -31,7 +31,7 @@ class Settings(
     MemorySettings,
     ReflectionSettings,
     StyleSettings,
-    SenseSettings,
+    MediaSettings,
     LiveSettings,
 ):
     model_config = SettingsConfigDict(

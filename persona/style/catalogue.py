@@ -8,7 +8,7 @@ from styler.lexicon import table
 
 
 @dataclass(frozen=True)
-class Habit:
+class HabitInfo:
     section: str
     label: str
     takes: str | list[str] = "rate"
@@ -22,6 +22,6 @@ class Habit:
 
 
 @cache
-def habits() -> dict[str, Habit]:
+def habits() -> dict[str, HabitInfo]:
     sections = table("habits").items()
-    return {name: Habit(section, **entry) for section, entries in sections for name, entry in entries.items()}
+    return {name: HabitInfo(section, **entry) for section, entries in sections for name, entry in entries.items()}

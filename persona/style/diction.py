@@ -13,7 +13,7 @@ from persona.files import read_derived, write_whole
 from persona.models.protocols import Message, Model, Request
 from persona.resources import render
 from styler.lexicon import table
-from styler.reading import read
+from styler.parsing import read
 
 PASSAGES = 30
 LETTERS = range(25, 250)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from persona.style.catalogue import Habit, habits
+from persona.style.catalogue import HabitInfo, habits
 from styler import Profile
 from styler.feeling import kind_of
 from styler.habits import contractions, spelling, wording
@@ -45,7 +45,7 @@ _USUAL = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     name: str
     label: str
     kind: Kind
@@ -57,7 +57,7 @@ class Reading:
 @dataclass(frozen=True)
 class Sheet:
     messages: int
-    sections: Mapping[str, Sequence[Reading]]
+    sections: Mapping[str, Sequence[Measurement]]
     diction: Mapping[str, float]
     mood: Sequence[str]
     unmeasured: Sequence[str]
@@ -76,7 +76,7 @@ class Sheet:
 
 
 def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
-    sections: dict[str, list[Reading]] = {habit.section: [] for habit in habits().values()}
+    sections: dict[str, list[Measurement]] = {habit.section: [] for habit in habits().values()}
     missing: dict[str, list[str]] = {}
     for name, habit in habits().items():
         if not profile.odds(name):
@@ -84,14 +84,14 @@ def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
                 missing.setdefault(habit.section, []).append(habit.label[0].lower() + habit.label[1:])
         elif name in overridden or not habit.rare or _stands_out(profile, name):
             sections[habit.section].append(
-                Reading(name, habit.label, *_shares(profile, name, habit), name in overridden)
+                Measurement(name, habit.label, *_shares(profile, name, habit), name in overridden)
             )
     sections["Spelling"] += _spellings(profile, overridden)
     sections["Spelling"] += _wordings(profile, overridden)
     sections["Emoji"] += _emoji(profile)
     for name, label in (("greetings", "Hellos"), ("sign_offs", "Goodbyes")):
         if profile.odds(name):
-            sections["Laughs and fillers"].append(Reading(name, label, "words", _top(profile.odds(name), 5)))
+            sections["Laughs and fillers"].append(Measurement(name, label, "words", _top(profile.odds(name), 5)))
     found = {title: readings for title, readings in sections.items() if readings}
     unmeasured = [title.lower() + f" ({', '.join(labels)})" * (title in found) for title, labels in missing.items()]
     return Sheet(profile.messages, found, profile.diction, profile.mood, unmeasured)
@@ -101,7 +101,7 @@ def _stands_out(profile: Profile, name: str) -> bool:
     return name.startswith("accents") or profile.rate(name, _USUAL.get(name, "no")) < 0.985
 
 
-def _shares(profile: Profile, name: str, habit: Habit) -> tuple[Kind, Mapping[str, float]]:
+def _shares(profile: Profile, name: str, habit: HabitInfo) -> tuple[Kind, Mapping[str, float]]:
     odds = profile.odds(name)
     if habit.takes == "rate":
         return "rate", {"yes": profile.rate(name)}
@@ -121,7 +121,7 @@ def _shares(profile: Profile, name: str, habit: Habit) -> tuple[Kind, Mapping[st
     return "split", {names.get(outcome, outcome): share for outcome, share in _top(odds, 5).items()}
 
 
-def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Reading]:
+def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Measurement]:
     """The words that the owner most often writes in some other way than the dictionary's."""
     standard = {habit: forms[0] for habit, forms in spelling.groups().items()}
     standard |= {
@@ -136,7 +136,7 @@ def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Readin
     for habit in sorted(uses, key=uses.__getitem__, reverse=True)[:10]:
         if (uses[habit] and profile.rate(habit, standard[habit]) < 0.85) or habit in overridden:
             label = standard[habit] if habit in spelling.groups() else habit.partition("/")[2]
-            yield Reading(
+            yield Measurement(
                 habit,
                 f"“{label}”" + " in a sentence" * habit.endswith("_inside"),
                 "spelling",
@@ -145,23 +145,23 @@ def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Readin
             )
 
 
-def _wordings(profile: Profile, overridden: Collection[str]) -> Iterator[Reading]:
+def _wordings(profile: Profile, overridden: Collection[str]) -> Iterator[Measurement]:
     for habit, (first, *_) in wording.groups().items():
         if habit in overridden or (habit == "wording.great" and profile.odds(habit)):
-            yield Reading(habit, f"“{first}”", "spelling", _top(profile.odds(habit), 3), habit in overridden)
+            yield Measurement(habit, f"“{first}”", "spelling", _top(profile.odds(habit), 3), habit in overridden)
 
 
-def _emoji(profile: Profile) -> Iterator[Reading]:
+def _emoji(profile: Profile) -> Iterator[Measurement]:
     kinds: dict[str, float] = {}
     for face, share in profile.odds("emoji.which").items():
         kind = table("page")["outcomes"]["faces"].get(kind_of(face), kind_of(face))
         kinds[kind] = kinds.get(kind, 0) + share
     if kinds:
-        yield Reading("emoji.feeling", "Feeling", "split", _top(kinds, 5))
+        yield Measurement("emoji.feeling", "Feeling", "split", _top(kinds, 5))
     if kinds and profile.mean("words"):
         each = profile.rate("emoji") * max(1, profile.mean("emoji.places")) + profile.rate("emoji.alone")
         density = 100 * each * max(1, profile.mean("emoji.run")) / profile.mean("words")
-        yield Reading("emoji.density", "In 100 words", "figure", {"about": round(density, 1)})
+        yield Measurement("emoji.density", "In 100 words", "figure", {"about": round(density, 1)})
 
 
 def _top(odds: Mapping[str, float], count: int) -> dict[str, float]:

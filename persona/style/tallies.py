@@ -11,7 +11,7 @@ from typing import Any
 
 from memory import Item, View
 from persona.files import read_derived, write_whole
-from persona.language import languages_written
+from persona.text.language import languages_written
 from styler import Sent, measure
 from styler.measuring import lately
 from styler.profile import Counts

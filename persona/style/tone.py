@@ -7,9 +7,9 @@ from persona.models.protocols import Message, Model, Request
 from persona.resources import render
 from persona.turn import Step, Trace
 from styler import Profile
-from styler.joints import negates
+from styler.boundaries import negates
 from styler.lexicon import listed, table
-from styler.reading import read_draft
+from styler.parsing import read_draft
 from styler.text import Word
 
 KEPT_SHARE = 0.6

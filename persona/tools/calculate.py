@@ -1,7 +1,7 @@
 """The `calculate` tool."""
 
 from persona.tools.calculator import NotArithmetic, calculate
-from persona.tools.tool import Errand, Result
+from persona.tools.tool import Result, ToolContext
 
 
 class Calculate:
@@ -9,7 +9,7 @@ class Calculate:
     description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are radians; log is base 10."
     parameter = "expression"
 
-    async def run(self, argument: str, errand: Errand) -> Result:
+    async def run(self, argument: str, context: ToolContext) -> Result:
         try:
             answer = calculate(argument)
         except NotArithmetic as error:

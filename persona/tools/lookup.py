@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memory import Memory, StoreError
-from memory.secrets import mask
+from memory.text.secrets import mask
 from persona.errors import PersonaError
 from persona.models.protocols import Model
 from persona.settings import Settings
 from persona.tools.calculate import Calculate
 from persona.tools.loop import Inquiry
 from persona.tools.picker import Picker
-from persona.tools.tool import Errand, Tool
+from persona.tools.tool import Tool, ToolContext
 from persona.turn import Step, Trace, Turn
 
 if TYPE_CHECKING:
-    from persona.preprocess.fetching import Fetcher
+    from persona.media.fetching import Fetcher
     from persona.tools.search import Engine
 
 QUESTION_CHARACTERS = 2000
@@ -37,15 +37,15 @@ class Lookup:
     def _tools(self) -> dict[str, Tool]:
         tools: list[Tool] = [Calculate()]
         if self._settings.web_lookups:
-            from persona.preprocess.fetching import Fetcher
-            from persona.tools.search import Search, engine_for
+            from persona.media.fetching import Fetcher
+            from persona.tools.search import WebSearch, engine_for
             from persona.tools.wikipedia import Wikipedia
 
             fetcher, engine = self._fetcher or Fetcher(), self._engine or engine_for(self._settings)
             tools.append(
                 Wikipedia(self._memory, fetcher, self._settings.wikipedia_languages, self._settings.wikipedia_contact)
             )
-            tools.append(Search(self._memory, fetcher, engine))
+            tools.append(WebSearch(self._memory, fetcher, engine))
         return {tool.name: tool for tool in tools}
 
     def warm(self) -> None:
@@ -58,14 +58,14 @@ class Lookup:
             return []
         question = mask(turn.text)[-QUESTION_CHARACTERS:]
         seconds = self._settings.lookup_seconds
-        errand = Errand(question, model, trace, asyncio.get_running_loop().time() + seconds)
+        context = ToolContext(question, model, trace, asyncio.get_running_loop().time() + seconds)
         inquiry = None
         try:
             async with asyncio.timeout(seconds):
                 if not (pick := await asyncio.to_thread(self._picker.pick, question, web=self._settings.web_lookups)):
                     return []
                 trace.steps.append(Step("look up", f"it sounds like a job for {pick.tool} ({pick.score:.2f})"))
-                inquiry = Inquiry(list(self._tools.values()), errand, self._settings.lookup_steps)
+                inquiry = Inquiry(list(self._tools.values()), context, self._settings.lookup_steps)
                 await inquiry.reason(turn.time)
         except (TimeoutError, PersonaError, StoreError) as error:
             trace.steps.append(Step("look up", f"stopped: {str(error) or 'out of time'}"))

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from persona.errors import ModelError
+from persona.media.notes import Unreadable, line
 from persona.models.protocols import Message, Request, ToolCall, ToolRound, ToolSpec, ToolUser
-from persona.preprocess.notes import Unreadable, line
 from persona.resources import render
-from persona.tools.tool import FINDING_CHARACTERS, Errand, Result, Tool
+from persona.tools.tool import FINDING_CHARACTERS, Result, Tool, ToolContext
 from persona.turn import Step
 
 MOVE_TOKENS = 300
@@ -24,9 +24,9 @@ BOLD_LABEL = re.compile(r"^[*# ]*([A-Za-z ]+)\**:\**", re.M)
 class Inquiry:
     """One turn's look-up. What it has found so far stands even if it is cut short."""
 
-    def __init__(self, tools: Sequence[Tool], errand: Errand, steps: int) -> None:
+    def __init__(self, tools: Sequence[Tool], context: ToolContext, steps: int) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._errand = errand
+        self._errand = context
         self._limit = steps
         self._results: dict[tuple[str, str], Result] = {}
         self._answer = ""

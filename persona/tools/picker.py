@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from memory import Memory
-from persona.preprocess.pages import LINK, sentences
+from persona.media.pages import LINK, sentences
 from persona.resources import lines
 from persona.tools.arithmetic import expression_in, with_digits
-from persona.tools.sorter import Sorter
-from persona.tools.wording import ORDER, is_personal, is_request, without_courtesies
+from persona.tools.intents import IntentClassifier
+from persona.tools.sentence_form import ORDER, is_personal, is_request, without_courtesies
 
 TOOLS = ("calculate", "wikipedia", "search")
 SENTENCES_READ = 6
@@ -28,7 +28,9 @@ class Pick:
 
 class Picker:
     def __init__(self, memory: Memory) -> None:
-        self.sorter = Sorter(memory, TOOLS, {label: lines(f"tools/{label}.txt") for label in (*TOOLS, "none")})
+        self.sorter = IntentClassifier(
+            memory, TOOLS, {label: lines(f"tools/{label}.txt") for label in (*TOOLS, "none")}
+        )
 
     def pick(self, text: str, *, web: bool) -> Pick | None:
         """It blocks. Only a question or a request is embedded and, without web tools, only one with a number."""

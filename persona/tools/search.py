@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from memory import Memory
-from persona.preprocess.fetching import Fetcher
-from persona.preprocess.notes import Unreadable, line
-from persona.preprocess.pages import closest, digest, read_page, sentences
+from persona.media.fetching import Fetcher
+from persona.media.notes import Unreadable, line
+from persona.media.pages import closest, digest, read_page, sentences
 from persona.settings import Settings
-from persona.settings.senses import SEARCH_ENGINES
-from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
+from persona.settings.media import SEARCH_ENGINES
+from persona.tools.tool import FINDING_CHARACTERS, Result, ToolContext
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ def engine_for(settings: Settings) -> Engine:
     return tavily(key.get_secret_value(), settings.tavily_api_url) if key else keyless(keyless_names(settings))
 
 
-class Search:
+class WebSearch:
     name = "search"
     description = "Searches the web and summarises the top pages: news, weather, prices, scores, opening hours."
     parameter = "query"
@@ -103,14 +103,14 @@ class Search:
         self._fetcher = fetcher
         self._engine = engine
 
-    async def run(self, argument: str, errand: Errand) -> Result:
+    async def run(self, argument: str, context: ToolContext) -> Result:
         try:
             results = (await self._engine(argument[:400]))[:PAGES_READ]
         except Unreadable as error:
             raise Unreadable(f"the search gave nothing ({error})") from error
         if not results:
             return Result("The search found nothing.")
-        summaries = await asyncio.gather(*(self._summary(found, argument, errand) for found in results))
+        summaries = await asyncio.gather(*(self._summary(found, argument, context) for found in results))
         observation = "\n".join(
             f"{line(found.title, 100)} ({line(found.url, 100)}): {summary}"
             for found, summary in zip(results, summaries, strict=True)
@@ -120,14 +120,14 @@ class Search:
         best = await asyncio.to_thread(closest, self._memory, statements, argument, 2)
         return Result(observation, [line(sentence, FINDING_CHARACTERS) for sentence in best])
 
-    async def _summary(self, found: Found, query: str, errand: Errand) -> str:
+    async def _summary(self, found: Found, query: str, context: ToolContext) -> str:
         """The engine's snippet stands in for a page that is slow, closed to bots or not public."""
         now = asyncio.get_running_loop().time()
-        until = now + (errand.until - now) * READING_SHARE
+        until = now + (context.until - now) * READING_SHARE
         with suppress(TimeoutError, Unreadable):
             async with asyncio.timeout_at(until):
                 fetched = await self._fetcher.get(found.url)
                 page = await read_page(fetched.data, fetched.mime, fetched.charset)
             if len(page.text) > len(found.snippet):
-                return await digest(page, self._memory, errand.model, errand.trace, until, query)
+                return await digest(page, self._memory, context.model, context.trace, until, query)
         return line(found.snippet, 500)

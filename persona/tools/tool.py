@@ -11,7 +11,7 @@ FINDING_CHARACTERS = 240
 
 
 @dataclass(frozen=True)
-class Errand:
+class ToolContext:
     """All that a tool may know of the turn. There is no memory and no window in it."""
 
     question: str
@@ -34,5 +34,5 @@ class Tool(Protocol):
     description: str
     parameter: str
 
-    async def run(self, argument: str, errand: Errand) -> Result:
+    async def run(self, argument: str, context: ToolContext) -> Result:
         """A failure is a result without findings, or `Unreadable`."""

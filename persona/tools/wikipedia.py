@@ -11,11 +11,11 @@ from time import monotonic
 from urllib.parse import urlencode
 
 from memory import Audience, Memory
-from persona.language import language_of
-from persona.preprocess.fetching import PRODUCT, Fetcher, Throttled
-from persona.preprocess.notes import Unreadable, line
-from persona.preprocess.pages import closest, sentences
-from persona.tools.tool import FINDING_CHARACTERS, Errand, Result
+from persona.media.fetching import PRODUCT, Fetcher, Throttled
+from persona.media.notes import Unreadable, line
+from persona.media.pages import closest, sentences
+from persona.text.language import language_of
+from persona.tools.tool import FINDING_CHARACTERS, Result, ToolContext
 
 SEARCH = {
     "action": "query", "generator": "search", "gsrlimit": 3, "prop": "extracts|pageprops", "ppprop": "disambiguation",
@@ -79,16 +79,16 @@ class Wikipedia:
         written = [code for code, count in counts.most_common(3) if count >= LEAST_SHARE * len(batches)]
         return list(dict.fromkeys([*written, "en"]))
 
-    async def run(self, argument: str, errand: Errand) -> Result:
+    async def run(self, argument: str, context: ToolContext) -> Result:
         failure = None
-        for language in await asyncio.to_thread(self._languages_for, errand.question):
+        for language in await asyncio.to_thread(self._languages_for, context.question):
             try:
                 title, summary = await self._first_hit(language, argument)
             except Unreadable as error:
                 failure = error
                 continue
             if summary:
-                findings = await asyncio.to_thread(self._findings, summary, errand.question)
+                findings = await asyncio.to_thread(self._findings, summary, context.question)
                 return Result(f"{line(title, 100)}: {line(summary, SUMMARY_CHARACTERS)}", findings)
         if failure:
             raise failure

@@ -5,9 +5,9 @@ from itertools import accumulate, pairwise
 from math import ceil, sqrt
 from random import Random
 
+from styler.boundaries import divide, ease
 from styler.feeling import feeling_of
 from styler.habits.sentences import MOST, least_mark, runs_on
-from styler.joints import divide, ease
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, band
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from random import Random
 
+from styler.boundaries import is_opener, negates, part_opener, runs_into
 from styler.habits.sentences import runs_on
-from styler.joints import is_opener, negates, part_opener, runs_into
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, is_unspaced, yes

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
 
+from styler.boundaries import negates
 from styler.feeling import kind_of
-from styler.joints import negates
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, yes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from styler.joints import is_list_item
+from styler.boundaries import is_list_item
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import PAUSES, Clause, Draft, Message, Seen, Word, is_dots, yes

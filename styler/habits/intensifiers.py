@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
-from styler.joints import negates
+from styler.boundaries import negates
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, yes

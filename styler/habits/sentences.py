@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from random import Random
 
-from styler.joints import can_run_on, can_splice, ease, is_reaction, part_opener
+from styler.boundaries import can_run_on, can_splice, ease, is_reaction, part_opener
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, is_dots
 

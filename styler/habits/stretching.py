@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from random import Random
 
-from styler.joints import negates
+from styler.boundaries import negates
 from styler.lexicon import listed
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, yes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-from styler.joints import is_opener
+from styler.boundaries import is_opener
 from styler.lexicon import listed, table
 from styler.profile import Profile
 from styler.text import Clause, Draft, Message, Seen, Word, yes

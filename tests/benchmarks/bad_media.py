@@ -18,13 +18,13 @@ from pathlib import Path
 from aiohttp import web
 
 from memory import Audience, Memory
-from persona.preprocess import Senses, decoders
+from persona.media import Preprocessor, decoders
 from persona.settings import Settings
 from persona.tools import Lookup
 from persona.turn import Attachment, Trace, Turn
 from tests.fakes.model import ScriptedModel
 from tests.fakes.web import FakeWeb
-from tests.persona.preprocess.samples import blank_png, pdf, saved, sign
+from tests.persona.media.samples import blank_png, pdf, saved, sign
 
 
 def files():
@@ -69,11 +69,11 @@ async def measure(memory, made):
         fake.pages |= {"x.test/endless": stream(bytes(65_536), 0), "x.test/dripping": stream(b"a", 0.5)}
         fake.serve("x.test/gzip-bomb", made.pop("gzip"), "text/html", **{"Content-Encoding": "gzip"})
         fake.redirect("x.test/loop", "/loop")
-        senses, lookup = Senses(settings, memory, print, fake.fetcher()), Lookup(settings, memory)
+        preprocessor, lookup = Preprocessor(settings, memory, print, fake.fetcher()), Lookup(settings, memory)
         turns = {text: (text, []) for text in ("9**9**9", *(f"http://{place}" for place in fake.pages))}
         for name, (text, attachments) in (turns | {name: ("", [Attachment(made[name])]) for name in made}).items():
             turn, trace, start = Turn(text, "Me", datetime.now(), attachments=attachments), Trace(), time.perf_counter()
-            notes = await senses.perceive(turn, view, model, trace) + await lookup.look_up(turn, model, trace)
+            notes = await preprocessor.perceive(turn, view, model, trace) + await lookup.look_up(turn, model, trace)
             seconds = time.perf_counter() - start
             print(f"{name:28} {seconds:5.2f} s {peak(resource.RUSAGE_SELF):5.0f} MB {notes} {trace.steps[-1].detail}")
 

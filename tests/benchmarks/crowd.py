@@ -17,8 +17,8 @@ from collections import Counter
 
 from adapters.cli.serve import open_channels
 from persona import Persona
-from persona.live.readying import get_ready
 from persona.live.service import Service
+from persona.live.warmup import warm_up
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.model import ScriptedModel
 from tests.fakes.platform import User
@@ -101,10 +101,10 @@ async def longest_stall(done):
 async def serve(persona, channels, pipe):
     model, service = persona.model, Service(persona, channels)
     for user in PEOPLE:
-        door = service.desk.directory.find(f"{['telegram', 'discord'][user.id % 2]}:{user.id}")
-        service.desk.doors.update(door.id, access="allowed")
+        live_chat = service.bot.directory.find(f"{['telegram', 'discord'][user.id % 2]}:{user.id}")
+        service.bot.live_chats.update(live_chat.id, access="allowed")
     running = asyncio.create_task(service.run())
-    while len(service.desk.post.online) < 2:
+    while len(service.bot.notifier.online) < 2:
         await asyncio.sleep(0.1)
     idle = await longest_stall(asyncio.create_task(asyncio.sleep(3)))
     pipe.send("go")
@@ -125,7 +125,7 @@ async def serve(persona, channels, pipe):
     print(f"{len(PEOPLE)} conversations, {tally['written']} messages, {model.turns} model calls")
     for fault in ("lost", "doubled", "reordered", "crossed"):
         print(f"{fault}: {tally[fault]} (target 0)")
-    print(f"held for the owner, and so counted as lost: {dict(Counter(h.reason for h in service.desk.held.all()))}")
+    print(f"held for the owner, and so counted as lost: {dict(Counter(h.reason for h in service.bot.held.all()))}")
     print(f"prompts that held two people's messages: {model.mixed} (target 0)")
     print(f"longest stall of the event loop: {stall * 1000:.0f} ms (idle {idle * 1000:.0f} ms, target under 250 ms)")
     print(f"wait for a reply: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
@@ -144,7 +144,7 @@ def main():
         persona.settings = type(persona.settings)(**persona.settings.model_dump() | bots)
         persona.memory.index_pending()
         channels = open_channels(persona.settings)
-        get_ready(persona)
+        warm_up(persona)
         asyncio.run(serve(persona, channels, pipe))
 
 

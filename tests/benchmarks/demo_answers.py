@@ -16,7 +16,7 @@ from pathlib import Path
 
 from memory import Audience
 from persona import Persona
-from persona.check.phrases import matches
+from persona.text.phrases import matches
 from persona.turn import Turn
 
 FOLDER = Path(__file__).with_name("answers")

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from memory import Account, Audience, Said
-from persona.remembering import open_memory
+from persona.encoders import open_memory
 from persona.settings import Settings
 
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from memory import Audience
 from memory.facts import Facts
 from persona import Persona
-from persona.reasoning.reflection import reflect
+from persona.reflection.scheduling import reflect
 
 CHATS = ["realtalk-7", "realtalk-6", "realtalk-5"]
 SAMPLE = 50

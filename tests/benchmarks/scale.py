@@ -21,11 +21,11 @@ import chromadb
 import numpy as np
 
 from memory import Audience, Memory
-from memory.vectors import unpack
+from memory.search.vectors import unpack
+from persona.encoders import LocalEncoders, open_memory
 from persona.models.download import download
 from persona.models.pinned import EMBEDDER
-from persona.recall import recall_for
-from persona.remembering import LocalEncoders, open_memory
+from persona.reply.queries import recall_for
 from persona.settings import Settings
 from persona.turn import Turn
 from tests.benchmarks.recall import read_lines, store

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from memory.secrets import mask
+from memory.text.secrets import mask
 
 BASELINE = re.compile(r"\d{6,}|(?i:password)\W+\w+")
 SETS = {"personal chats": ["authors/*.jsonl", "dialogues/*.jsonl"], "programmers' chat": ["*.jsonl.gz"]}

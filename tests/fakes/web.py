@@ -3,7 +3,7 @@
 import httpx
 from aiohttp import web
 
-from persona.preprocess.fetching import Fetcher
+from persona.media.fetching import Fetcher
 
 PUBLIC = "93.184.215.14"
 SEARCH_PAGES = {

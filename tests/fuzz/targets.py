@@ -13,13 +13,13 @@ from random import Random
 from typing import NamedTuple
 
 from memory import Audience, Memory
-from memory.dates import dated_phrases, period_in
-from memory.secrets import mask
+from memory.text.dates import dated_phrases, period_in
+from memory.text.secrets import mask
 from persona.errors import PersonaError
 from persona.importing import dates, import_exports, json_stream
-from persona.importing.reading import explained
+from persona.importing.files import explained
 from persona.importing.source import Source
-from persona.importing.values import Unreadable
+from persona.importing.values import UnreadableFile
 from persona.routes.file import RouteFile, read_routes
 from persona.routes.route import Route
 from persona.style.overrides import Overrides
@@ -67,14 +67,14 @@ def _backup(data: bytes, folder: Path) -> None:
 
 def _json_stream(data: bytes, folder: Path) -> None:
     source = Source(_written(folder / "export", data), "export")
-    with suppress(Unreadable), explained():
+    with suppress(UnreadableFile), explained():
         for key in ("messages", None):
             list(json_stream.Document(source).messages(key))
 
 
 def _dates(data: bytes, folder: Path) -> None:
     for wanted in (None, "mdy"):
-        with suppress(Unreadable):
+        with suppress(UnreadableFile):
             dates.settle(data.decode(errors="ignore").split("\n"), wanted, ["dmy", "mdy"])
     dates._fields.cache_clear()
 

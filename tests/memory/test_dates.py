@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from memory.dates import period_in
+from memory.text.dates import period_in
 
 WEDNESDAY = datetime(2024, 7, 10, 15)
 

@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 
 from memory import Audience, Memory, StoreError
-from memory.doors import Doors
-from memory.jottings import Jottings
 from memory.pairing import pair
+from memory.store.bot_state import BotState
+from memory.store.live_chats import LiveChats
 from tests.fakes.history import OWNER, START, add_chat, add_exchange, everything, find, texts
 
 LINES = ["Bo: line\u2028break 🙂", "Ada: my zorbelfish", "Bo: nice kettle"]
@@ -85,23 +85,23 @@ def test_a_damaged_export_changes_nothing(original, fresh, spoil):
 
 
 def test_a_restore_leaves_no_chat_more_open_and_keeps_what_was_prepared(original, fresh, tmp_path):
-    def door(memory, key, **standing):
-        doors = Doors(memory.database)
-        doors.update(doors.add(add_chat(memory, key, [], live=True)).id, **standing)
+    def live_chat(memory, key, **standing):
+        live_chats = LiveChats(memory.database)
+        live_chats.update(live_chats.add(add_chat(memory, key, [], live=True)).id, **standing)
 
-    door(original, "Bobby", access="allowed")
-    door(original, "Eve", access="allowed", mode="auto")
-    Jottings(original.database).set("paused", True)
-    Jottings(original.database).set("status", ["in Lisbon", "2099-01-01"])
-    door(fresh, "Eve", access="blocked")
-    door(fresh, "Mallory", access="blocked")
+    live_chat(original, "Bobby", access="allowed")
+    live_chat(original, "Eve", access="allowed", mode="auto")
+    BotState(original.database).set("paused", True)
+    BotState(original.database).set("status", ["in Lisbon", "2099-01-01"])
+    live_chat(fresh, "Eve", access="blocked")
+    live_chat(fresh, "Mallory", access="blocked")
     (tmp_path / "fresh/card.md").write_text("I am new here.")
 
     notes = fresh.restore(original.export("approve")).notes
 
-    standing = {door.chat.key: (door.access, door.mode) for door in Doors(fresh.database).all()}
+    standing = {live_chat.chat.key: (live_chat.access, live_chat.mode) for live_chat in LiveChats(fresh.database).all()}
     assert standing == {"Bobby": ("allowed", "approve"), "Eve": ("blocked", "auto"), "Mallory": ("blocked", None)}
-    assert [Jottings(fresh.database).get(name) for name in ("paused", "status")] == [True, ["in Lisbon", "2099-01-01"]]
+    assert [BotState(fresh.database).get(name) for name in ("paused", "status")] == [True, ["in Lisbon", "2099-01-01"]]
     cards = {path.name: path.read_text() for path in (tmp_path / "fresh").glob("card*")}
     assert cards == {"card.md": "I am new here.", "card.restored.md": "I mend kettles."}
     assert "card.restored.md" in " ".join(notes)

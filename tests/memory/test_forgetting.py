@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from memory import Audience, Memory, StoreError, forgetting
-from memory.inbox import Inbox
+from memory.store.inbox import Inbox
 from tests.fakes.history import WordEncoders, add_chat, add_exchange, everything, files_holding, find, texts
 
 LINES = ["Bo: any news", "Ada: I bought a zorbelfish 🐟 在北京", "Bo: nice"]

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from memory.dates import dated_phrases, period_in
+from memory.text.dates import dated_phrases, period_in
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ import chromadb
 import httpx
 import pytest
 
-from memory import Audience, Memory, index
-from memory.vectors import pack, unpack
+from memory import Audience, Memory
+from memory.search import index
+from memory.search.vectors import pack, unpack
 from tests.fakes.history import WordEncoders, add_chat, everything, files_holding, find, texts
 
 LINES = ["Ada: my dog snores", "Bo: taxes are due", "Ada: rain again"]

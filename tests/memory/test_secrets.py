@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memory import Account, Audience, Memory, Said
-from memory.secrets import count_masks, mask
+from memory.text.secrets import count_masks, mask
 
 CASES = tomllib.loads(Path(__file__).with_name("secret_cases.toml").read_text(encoding="utf-8"))
 

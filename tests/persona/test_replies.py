@@ -147,7 +147,7 @@ async def test_the_guards_read_voice_notes_and_pictures_but_not_pages(nora, monk
     async def perceive(*_):
         return [note]
 
-    monkeypatch.setattr("persona.preprocess.Senses.perceive", perceive)
+    monkeypatch.setattr("persona.media.Preprocessor.perceive", perceive)
     persona = nora(ScriptedModel())
     reply = await persona.compose(
         Turn("", "Sam", datetime.now(), attachments=[Attachment(b"")]), persona.memory.view(Audience.public())

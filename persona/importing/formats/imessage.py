@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from persona.importing.json_stream import Json
 from persona.importing.markup import is_tapback
 from persona.importing.source import Source
-from persona.importing.values import ME, Claim, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import ME, Claim, Found, Message, Skip, Thread, UnreadableFile
 
 NAME = "iMessage"
 
@@ -44,8 +44,10 @@ def read(source: Source) -> Iterator[Found]:
                 yield _message(dict(zip(names, row, strict=True)), threads)
     except sqlite3.DatabaseError as error:
         if str(error).startswith("no such"):
-            raise Unreadable("is a database, but not the Messages app's: import ~/Library/Messages/chat.db") from error
-        raise Unreadable(f"is cut short or damaged ({error}): copy it again") from error
+            raise UnreadableFile(
+                "is a database, but not the Messages app's: import ~/Library/Messages/chat.db"
+            ) from error
+        raise UnreadableFile(f"is cut short or damaged ({error}): copy it again") from error
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from functools import partial
 from persona.importing import columns
 from persona.importing.json_stream import Document, Json
 from persona.importing.source import Source
-from persona.importing.values import Found, Unreadable
+from persona.importing.values import Found, UnreadableFile
 
 NAME = "JSON Lines"
 
@@ -40,7 +40,7 @@ def _rows(source: Source) -> Iterator[tuple[int, columns.Row]]:
         if roles := columns.roles(tuple(entry)):
             yield number, {role: entry[column] for role, column in roles.items()}
         elif columns.roles((*entry, "sender")):
-            raise Unreadable(f"has a text without a sender in entry {number}: add the sender, or remove the entry")
+            raise UnreadableFile(f"has a text without a sender in entry {number}: add the sender, or remove the entry")
         else:
             yield number, {}
 
@@ -58,5 +58,7 @@ def _objects(source: Source) -> Iterator[tuple[int, Json]]:
             except ValueError:
                 entry = None
             if not isinstance(entry, dict):
-                raise Unreadable(f"is cut short or damaged on line {number}, which is no JSON object: mend that line")
+                raise UnreadableFile(
+                    f"is cut short or damaged on line {number}, which is no JSON object: mend that line"
+                )
             yield number, entry

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from persona.importing.dates import from_epoch
 from persona.importing.json_stream import Document, Json
 from persona.importing.source import Source
-from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import Claim, Found, Message, Skip, Thread, UnreadableFile
 from persona.resources import lines
 
 NAME = "Messenger, Instagram"
@@ -35,7 +35,9 @@ def read(source: Source) -> Iterator[Found]:
             yield _message(thread, entry)
         first = first or document.root
         if any(document.root.get(key) != first.get(key) for key in ("title", "thread_path")):
-            raise Unreadable(f"is numbered like {part.name}, which is another chat: keep each chat in its own folder")
+            raise UnreadableFile(
+                f"is numbered like {part.name}, which is another chat: keep each chat in its own folder"
+            )
     _describe(thread, first)
 
 

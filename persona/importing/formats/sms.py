@@ -8,7 +8,7 @@ from lxml import etree
 from persona.importing.dates import from_epoch
 from persona.importing.markup import is_tapback
 from persona.importing.source import Source
-from persona.importing.values import ME, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import ME, Found, Message, Skip, Thread, UnreadableFile
 
 NAME = "SMS"
 
@@ -25,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Found]:
     if "<!ENTITY" in source.head:
-        raise Unreadable("defines XML entities, which no backup does: make the backup again")
+        raise UnreadableFile("defines XML entities, which no backup does: make the backup again")
     threads: dict[str, Thread] = {}
     for element in _elements(source):
         yield _message(element, threads)

@@ -8,7 +8,7 @@ from lxml import etree
 
 from persona.importing.formats.telegram import starts_a_bot
 from persona.importing.source import Source
-from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import Claim, Found, Message, Skip, Thread, UnreadableFile
 
 NAME = "Telegram"
 
@@ -31,7 +31,9 @@ def read(source: Source) -> Iterator[Found]:
             if _is(block, "page_header"):
                 title = _text(block).strip()
                 if thread.name not in ("", title):
-                    raise Unreadable(f"is numbered like {page.name}, which is another chat: give each its own folder")
+                    raise UnreadableFile(
+                        f"is numbered like {page.name}, which is another chat: give each its own folder"
+                    )
                 thread.name = title
             elif (body := _child(block, "body")) is None or _is(block, "service"):
                 thread.group = thread.group or bool(_GROUP_EVENT.search(_text(block))) or None
@@ -64,7 +66,7 @@ def _blocks(page: Source) -> Iterator[etree._Element]:
                 yield element
                 element.clear()
     if not end.endswith("</html>"):
-        raise Unreadable(f"is cut short in {page.name}: export or copy it again")
+        raise UnreadableFile(f"is cut short in {page.name}: export or copy it again")
 
 
 def _message(thread: Thread, sender: str, number: str, body: etree._Element) -> Found:
@@ -76,7 +78,7 @@ def _message(thread: Thread, sender: str, number: str, body: etree._Element) -> 
         return Skip.MEDIA
     date = _child(body, "date")
     if date is None or not (stamp := _TIME.match(date.get("title", ""))):
-        raise Unreadable(f"has no time that can be read in message {number[:20]!r}: export the chat as JSON")
+        raise UnreadableFile(f"has no time that can be read in message {number[:20]!r}: export the chat as JSON")
     day, month, year, clock, zone = stamp.groups("")
     time = datetime.fromisoformat(f"{year}-{month}-{day}T{clock}{zone}")
     return Message(thread, sender, _text(text).strip(" \n"), time, number or None)

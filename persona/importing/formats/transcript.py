@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from persona.importing.markup import without_blank_end
 from persona.importing.source import Source
-from persona.importing.values import GENERIC, Found, Message, Thread, Unreadable
+from persona.importing.values import GENERIC, Found, Message, Thread, UnreadableFile
 from persona.resources import lines
 
 NAME = "Transcript"
@@ -42,7 +42,7 @@ def read(source: Source) -> Iterator[Found]:
         elif len(parts) < _LONGEST_MESSAGE_LINES:
             parts.append(line)
         else:
-            raise Unreadable("stops being a transcript partway through: start each message with `Name: `")
+            raise UnreadableFile("stops being a transcript partway through: start each message with `Name: `")
     if speaker:
         yield Message(thread, speaker, without_blank_end("".join(parts)).lstrip("\n"))
 

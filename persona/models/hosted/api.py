@@ -40,7 +40,7 @@ class Answer:
     replay: Any = None
 
 
-class Refused(Exception):
+class ServerRefusal(Exception):
     """The server answered with an error."""
 
     def __init__(self, status: int, body: object) -> None:

@@ -8,7 +8,7 @@ import httpx
 from cohere import AsyncClientV2
 from cohere.core import ApiError, ParsingError
 
-from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, Answer, Call, Refused, Unreachable
+from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, Answer, Call, ServerRefusal, Unreachable
 from persona.models.hosted.chat_format import messages, tool_calls, tools
 from persona.models.hosted.providers import Endpoint
 
@@ -30,7 +30,7 @@ async def ask(endpoint: Endpoint, call: Call, options: Mapping[str, Any]) -> Ans
         )
 
     if response.finish_reason in ("ERROR", "TIMEOUT"):
-        raise Refused(500, f"the answer ended with {response.finish_reason}")
+        raise ServerRefusal(500, f"the answer ended with {response.finish_reason}")
     message = response.message.model_dump(exclude_none=True, warnings=False)
     blocks = message.get("content", ())
     billed = response.usage and response.usage.billed_units
@@ -58,7 +58,7 @@ async def _client(endpoint: Endpoint) -> AsyncIterator[AsyncClientV2]:
         async with httpx.AsyncClient(verify=_TLS, trust_env=not endpoint.local, timeout=timeout) as http:
             yield AsyncClientV2(api_key=endpoint.key or NO_KEY, base_url=endpoint.address, httpx_client=http)
     except ApiError as error:
-        raise Refused(error.status_code or 500, error.body) from None
+        raise ServerRefusal(error.status_code or 500, error.body) from None
     except ParsingError:
         raise ValueError("not a chat answer") from None
     except httpx.HTTPError:

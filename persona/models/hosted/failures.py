@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from persona.models.hosted.api import Refused
+from persona.models.hosted.api import ServerRefusal
 from persona.models.hosted.providers import Endpoint
 
 _BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|(invalid|valid|incorrect) api.key")
@@ -16,7 +16,7 @@ _NO_SIGHT = re.compile(r"image.{0,40}(not|only) supported|not support.{0,20}(ima
 _TOO_LONG = re.compile(r"context.(length|size|window)|too many tokens|(prompt|input) is too long")
 
 
-def refusal(endpoint: Endpoint, refused: Refused) -> str:
+def refusal(endpoint: Endpoint, refused: ServerRefusal) -> str:
     who, status, said = endpoint.title, refused.status, str(refused.body).lower()
     if status in (401, 498) or _BAD_KEY.search(said):  # Gemini says it with a 400. OpenAI's text quotes the key.
         return _key_refused(endpoint)

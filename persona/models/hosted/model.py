@@ -11,7 +11,7 @@ from typing import cast
 
 from persona.errors import ModelError
 from persona.models.hosted import failures, relay
-from persona.models.hosted.api import MALFORMED, Answer, Api, Call, Refused, Unreachable
+from persona.models.hosted.api import MALFORMED, Answer, Api, Call, ServerRefusal, Unreachable
 from persona.models.hosted.providers import Endpoint
 from persona.models.hosted.relay import Relay
 from persona.models.hosted.text import estimate_tokens, in_turns, within_limits, without_thinking
@@ -58,7 +58,7 @@ class HostedModel:
     @property
     def relay(self) -> Relay:
         """Blocks to ask the server, until that has given a clear answer."""
-        with suppress(Refused, Unreachable):
+        with suppress(ServerRefusal, Unreachable):
             self._learn_relay()
         return self._relay
 
@@ -96,7 +96,7 @@ class HostedModel:
                 yield self._api
         except TimeoutError:
             raise ModelError(failures.late(self.endpoint, self._settings.model_deadline)) from None
-        except Refused as refused:
+        except ServerRefusal as refused:
             raise ModelError(failures.refusal(self.endpoint, refused)) from None
         except Unreachable:
             raise ModelError(failures.unreachable(self.endpoint)) from None
@@ -149,7 +149,7 @@ class HostedModel:
             messages = in_turns(call.messages, system_role=SYSTEM_ROLE not in refuses)
             try:
                 answer = await api.ask(self.endpoint, replace(call, messages=messages), options)
-            except Refused as refused:
+            except ServerRefusal as refused:
                 said = str(refused.body).lower()
                 sent = {*options, SYSTEM_ROLE} - refuses
                 named = {name for name in sent if re.search(_OTHER_NAMES.get(name, name), said)}

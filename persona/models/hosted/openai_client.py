@@ -6,7 +6,7 @@ from typing import Any
 import httpx2
 import openai
 
-from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, Refused, Unreachable
+from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, ServerRefusal, Unreachable
 from persona.models.hosted.failures import outlasts_retries
 from persona.models.hosted.providers import Endpoint
 
@@ -41,12 +41,12 @@ async def send(endpoint: Endpoint, path: str, body: Mapping[str, Any] | None = N
             else:
                 response = await client.post(path, body=body, cast_to=httpx2.Response)
     except openai.APIStatusError as error:
-        raise Refused(error.status_code, error.body) from None
+        raise ServerRefusal(error.status_code, error.body) from None
     except openai.APIConnectionError:
         raise Unreachable from None
     answer = response.json()
     if answer.get("error"):
-        raise Refused(response.status_code, answer["error"])
+        raise ServerRefusal(response.status_code, answer["error"])
     return answer
 
 

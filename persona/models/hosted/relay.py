@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from persona.models.hosted.api import NO_KEY, Refused, Unreachable
+from persona.models.hosted.api import NO_KEY, ServerRefusal, Unreachable
 from persona.models.hosted.failures import NO_MODEL
 from persona.models.hosted.providers import Endpoint
 
@@ -26,7 +26,7 @@ def named_as_relayed(endpoint: Endpoint) -> bool:
 
 
 def ask(endpoint: Endpoint) -> Relay:
-    """Sends the model's name and nothing else. Blocks. Raises `Unreachable`, or `Refused` for a missing model."""
+    """Sends the model's name and nothing else. Blocks. Raises `Unreachable`, or `ServerRefusal` for a missing model."""
     is_ollama = endpoint.provider.name == "ollama"
     if named_as_relayed(endpoint):  # The question itself would be relayed.
         return Relay.YES
@@ -37,7 +37,7 @@ def ask(endpoint: Endpoint) -> Relay:
     if shown.get("remote_host") or shown.get("remote_model"):
         return Relay.YES
     if NO_MODEL.search(str(shown.get("error")).lower()):
-        raise Refused(status, shown)
+        raise ServerRefusal(status, shown)
     described = status == 200 and shown and "error" not in shown
     another_server = not is_ollama and status < 500
     return Relay.NO if described or another_server else Relay.UNKNOWN

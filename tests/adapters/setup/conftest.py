@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from adapters.cli import app
 from persona import Persona
+from persona.media.notes import Unreadable
 from persona.models.protocols import Message, Request
-from persona.preprocess.notes import Unreadable
 from persona.style.diction import Tone
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.fakes.model_server import ModelServer, Raw

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from adapters.setup import installation
-from memory.chroma import open_place
+from memory.search.chroma import open_storage
 from tests.fakes.openai import FakeOpenAI
 
 
@@ -129,7 +129,7 @@ def test_a_store_that_is_wrong_inside(run, history, home, statement, expected):
 def test_a_torn_index_is_rebuilt_and_a_held_one_left_alone(run, history, home):
     run("doctor")
     (home / "chroma" / "chroma.sqlite3").write_bytes(b"torn")
-    with closing(open_place(home, None)) as place:
+    with closing(open_storage(home, None)) as place:
         assert place.claim()
         assert "A running Persona holds it" in run("doctor").output
     assert "has been rebuilt" in run("doctor").output

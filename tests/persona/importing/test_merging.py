@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memory import Account, Audience, Said
-from memory import ingest as ingest_module
+from memory.ingest import ingester as ingest_module
 from tests.persona.importing.conftest import CASES, Store, jsonl, telegram, whatsapp
 
 TALK = [(minute, "Sam" if minute % 2 else "Me", f"line {minute}") for minute in range(12)]

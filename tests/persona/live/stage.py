@@ -69,13 +69,13 @@ class Stage:
         self.persona = Persona(self.home, Settings(**QUICK | settings), print, self.model)
         channels = open_channels(self.persona.settings)
         self.service = Service(self.persona, channels, lambda: time.time() + self.skipped)
-        self.desk = self.service.desk
+        self.bot = self.service.bot
         for fake, user in itertools.product(self.fakes, allowed):
-            door = self.desk.directory.find(f"{fake.platform}:{user.id}")
-            self.desk.doors.update(door.id, access="allowed")
-            self.desk.doors.introduce(door, str(user.id))
+            live_chat = self.bot.directory.find(f"{fake.platform}:{user.id}")
+            self.bot.live_chats.update(live_chat.id, access="allowed")
+            self.bot.live_chats.introduce(live_chat, str(user.id))
         self.running = asyncio.create_task(self.service.run())
-        await until(lambda: len(self.desk.post.online) == (len(self.fakes) if online is None else online))
+        await until(lambda: len(self.bot.notifier.online) == (len(self.fakes) if online is None else online))
         return self
 
     async def stop(self):
@@ -119,14 +119,14 @@ class Stage:
             while not (note := await self.next(OWNER)).text.startswith("/pause"):
                 told.append(note.text)
             await until(
-                lambda: not any(map(self._is_working, self.desk.inbox.chats() + self.desk.inbox.chats("sending")))
+                lambda: not any(map(self._is_working, self.bot.inbox.chats() + self.bot.inbox.chats("sending")))
             )
         return told
 
     async def open_group(self, *speakers):
         await self.order("/allow", CLUB)
         for user in speakers:
-            self.desk.doors.introduce(self.desk.directory.find("Club"), str(user.id))
+            self.bot.live_chats.introduce(self.bot.directory.find("Club"), str(user.id))
 
     def imported(self, name, *texts, kind="direct", key=None, style=False):
         """An imported chat in which the owner wrote `texts`."""
@@ -145,7 +145,7 @@ class Stage:
         return "\n".join(message.text for message in self.model.requests[-1].messages)
 
     def _is_working(self, chat_id):
-        return not self.desk.is_resting(self.desk.doors.get(chat_id))
+        return not self.bot.is_resting(self.bot.live_chats.get(chat_id))
 
 
 def only(platforms):

@@ -49,7 +49,7 @@ async def test_the_code_makes_an_owner_once_and_expires(stage):
     stage.fake.say(OWNER, code.lower())
     await until(lambda: any("recognised" in text for text in stage.fake.texts(OWNER)))
     await stage.ask(ANA, code)
-    assert stage.desk.owner_of(stage.fake.platform) == str(OWNER.id)
+    assert stage.bot.owner_of(stage.fake.platform) == str(OWNER.id)
 
 
 @only("telegram")
@@ -58,7 +58,7 @@ async def test_a_code_posted_in_a_group_is_void(stage):
     code = claim.new_code(stage.persona.memory)
     stage.fake.say(OWNER, code, CLUB)
     assert "private" in await stage.ask(STRANGER, code)
-    assert stage.desk.owner_of("telegram") is None
+    assert stage.bot.owner_of("telegram") is None
 
 
 async def test_a_name_only_suggests_a_pairing_and_unpairing_erases_what_it_brought(stage):
@@ -66,7 +66,7 @@ async def test_a_name_only_suggests_a_pairing_and_unpairing_erases_what_it_broug
     stage.imported("Ana Ruiz", SECRET)
     await stage.ask(ANA, "hi")
     request = await stage.next(OWNER)
-    assert stage.desk.directory.history_of(stage.desk.directory.find("Ana").chat) == ""
+    assert stage.bot.directory.history_of(stage.bot.directory.find("Ana").chat) == ""
     assert "Paired" in (await stage.press(request, "Allow as Ana Ruiz")).text
     stage.fake.say(ANA, QUESTION)
     await until(lambda: "amber" in stage.stored())
@@ -97,7 +97,7 @@ async def test_a_reply_made_before_an_unpairing_is_not_sent_after_it(stage):
     await stage.order(f"/pair telegram:{ANA.id} with Ana Ruiz")
     stage.fake.say(ANA, QUESTION)
     await until(lambda: stage.model.requests)
-    stage.desk.directory.unpair(stage.desk.directory.find("Ana").chat)
+    stage.bot.directory.unpair(stage.bot.directory.find("Ana").chat)
     stage.model.allowed = 2
     assert (await stage.next(ANA)).text == "birch"
     assert "boathouse" not in stage.prompt
@@ -163,7 +163,7 @@ async def test_the_queue_has_a_bound(stage):
     stage.fake.say(ANA, "one")
     assert "try again" in await stage.ask(BEN, "two")
     assert "queue is full" in (await stage.next(OWNER)).text
-    assert len(stage.desk.inbox) == 1
+    assert len(stage.bot.inbox) == 1
 
 
 @only("telegram")

@@ -94,4 +94,4 @@ async def test_a_deleted_message_takes_its_held_reply_with_it(stage):
     await stage.next(OWNER)
     stage.fake.delete(message)
     await stage.settled()
-    assert (stage.stored(), stage.desk.held.all()) == ([], [])
+    assert (stage.stored(), stage.bot.held.all()) == ([], [])

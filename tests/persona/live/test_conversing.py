@@ -5,8 +5,8 @@ import pytest
 from discord import MessageFlags
 
 from persona.errors import ModelError
-from persona.preprocess.fetching import Fetcher
-from persona.preprocess.notes import Unreadable
+from persona.media.fetching import Fetcher
+from persona.media.notes import Unreadable
 from persona.turn import Reply, Trace
 from styler import Profile
 from tests.fakes.model import ContinuingModel
@@ -56,7 +56,7 @@ async def test_bubbles_go_at_a_capped_pace_and_stale_ones_are_dropped(stage, mon
         pauses.append(seconds)
         await until(lambda: len(pauses) == 1 or "never mind" in stage.stored())
 
-    stage.desk.wait = wait
+    stage.bot.wait = wait
     assert await stage.ask(ANA, "tell me") == "first"
     assert await stage.ask(ANA, "never mind") == "fresh"
     assert pauses[0] < pauses[1] == 5
@@ -143,7 +143,7 @@ async def test_an_album_is_one_turn_and_what_was_seen_is_remembered_there(stage)
     await stage.settled()
     assert [[file.data for file in turn.attachments] for turn in turns] == [[b"one", b"two", b""]]
     assert len(stage.fake.downloads) == 2
-    [exchange] = stage.desk.conversation(stage.desk.directory.find("Club")).window()
+    [exchange] = stage.bot.conversation(stage.bot.directory.find("Club")).window()
     assert (exchange.turn[-1].text, exchange.turn[-1].scope) == ("[photo: a heron]", "chat")
 
 
@@ -151,7 +151,7 @@ async def test_an_album_is_one_turn_and_what_was_seen_is_remembered_there(stage)
 async def test_a_download_that_never_ends_comes_empty(stage):
     await stage.start(perceive_seconds=0.05)
     turns = answer_with(stage, ["what is it"])
-    stage.desk.channels["telegram"].download = lambda _: asyncio.Event().wait()
+    stage.bot.channels["telegram"].download = lambda _: asyncio.Event().wait()
     await stage.ask(ANA, "look", file=("a.jpg", b"one"))
     assert [file.data for file in turns[0].attachments] == [b""]
 
@@ -245,7 +245,7 @@ async def test_the_first_bubble_goes_out_while_the_rest_is_written(stage, ending
     stage.fake.say(ANA, "tell me")
     told = await stage.settled()
     assert stage.fake.texts(ANA) == stage.stored()[1:] == ["first", "second"][: 1 + (ending == "sent")]
-    assert [held.draft.bubbles for held in stage.desk.held.all()] == [["second"]] * (ending == "held"), told
+    assert [held.draft.bubbles for held in stage.bot.held.all()] == [["second"]] * (ending == "held"), told
 
 
 @only("telegram")

@@ -106,7 +106,7 @@ class TestWithoutSystemCertificates:
     @on_discord
     async def test_the_bot_reaches_discord(self, stage):
         await stage.start(online=0)
-        await until(lambda: stage.desk.post.online, 15)
+        await until(lambda: stage.bot.notifier.online, 15)
         assert await stage.ask(ANA, "hello") == "amber"
 
     async def test_a_root_that_nobody_knows_is_refused(self, discord, monkeypatch):

@@ -82,17 +82,17 @@ async def test_a_model_that_is_down_does_not_run_a_routes_program_again(stage, t
 @only("telegram")
 async def test_a_message_is_not_acknowledged_until_it_is_stored(stage):
     await stage.start()
-    add, attempts = stage.desk.inbox.add, []
+    add, attempts = stage.bot.inbox.add, []
 
     def disk_full(*_):
         attempts.append(True)
         raise sqlite3.OperationalError("database or disk is full")
 
-    stage.desk.inbox.add = disk_full
+    stage.bot.inbox.add = disk_full
     stage.fake.say(ANA, "precious")
     await until(lambda: len(attempts) > 1)
     assert (len(stage.fake.updates), stage.stored()) == (1, [])
-    stage.desk.inbox.add = add
+    stage.bot.inbox.add = add
     assert (await stage.next(ANA)).text == "amber"
 
 
@@ -132,7 +132,7 @@ async def test_an_outage_of_one_platform_is_reported_on_the_other(stage):
     await stage.start()
     telegram.down = True
     telegram.say(BEN, "into the outage")
-    await until(lambda: "telegram" not in stage.desk.post.online)
+    await until(lambda: "telegram" not in stage.bot.notifier.online)
     stage.skipped = 31
     assert "Telegram cannot be reached" in (await stage.next(OWNER)).text
     await stage.ask(ANA, "hello")
@@ -159,14 +159,14 @@ async def test_with_only_a_bad_token_it_ends_with_the_remedy(stage):
 async def test_stopping_finishes_what_is_in_flight(stage):
     """The stop comes at the worst moment: the message is being stored, and the queue has not heard of it."""
     await stage.start(burst_seconds=600)
-    add, storing, stopped = stage.desk.inbox.add, threading.Event(), threading.Event()
+    add, storing, stopped = stage.bot.inbox.add, threading.Event(), threading.Event()
 
     def add_slowly(*message):
         storing.set()
         stopped.wait(60)
         add(*message)
 
-    stage.desk.inbox.add = add_slowly
+    stage.bot.inbox.add = add_slowly
     stage.fake.say(ANA, "hello")
     await until(storing.is_set)
     stage.service.stop()

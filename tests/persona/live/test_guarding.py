@@ -111,15 +111,15 @@ async def test_a_business_contacts_scheduled_message_is_kept_but_not_answered_un
 async def test_notices_that_a_crash_kept_back_are_sent_after_it(stage, monkeypatch):
     await stage.start()
     with monkeypatch.context() as crashed:
-        crashed.setattr(stage.desk, "dispatch", lambda *_: None)
+        crashed.setattr(stage.bot, "dispatch", lambda *_: None)
         stage.fake.say(STRANGER, "hello, remember me?")
-        await until(lambda: len(stage.desk.outbox.all()) == 2)
+        await until(lambda: len(stage.bot.outbox.all()) == 2)
         await stage.stop()
     await stage.start()
     request = await stage.next(OWNER)
     assert "remember me" in request.text and list(request.buttons) == ["Allow", "Block"]
     assert "private bot" in (await stage.next(STRANGER)).text
-    await until(lambda: not stage.desk.outbox.all())
+    await until(lambda: not stage.bot.outbox.all())
 
 
 @only("telegram")
@@ -129,7 +129,7 @@ async def test_the_emergency_advice_outlives_a_crash(stage, monkeypatch):
 
     await stage.start()
     with monkeypatch.context() as crashed:
-        crashed.setattr("persona.live.replying.deliver", crash)
+        crashed.setattr("persona.live.replies.replying.deliver", crash)
         stage.fake.say(ANA, CRY)
         await stage.next(OWNER)
         await stage.stop()
@@ -156,7 +156,7 @@ async def test_distress_is_reported_even_if_its_reply_never_comes(stage, then):
         "erase": lambda: stage.fake.say(ANA, "/erase"),
         "edit": lambda: stage.fake.edit(message, "never mind"),
     }[then]()
-    await until(lambda: stage.stored() != [CRY] or stage.desk.jottings.get("paused"))
+    await until(lambda: stage.stored() != [CRY] or stage.bot.state.get("paused"))
     model.allowed = 9
     await until(lambda: any("distress" in text for text in stage.fake.texts(OWNER)))
     assert not {"amber", "birch"} & set(stage.fake.texts(ANA))

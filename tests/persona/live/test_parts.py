@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory import Memory
-from memory.jottings import Jottings
+from memory.store.bot_state import BotState
 from persona.live.limits import Budget, BudgetSpent, Rate
 from persona.live.logs import Redacting
 from persona.live.splitting import split
@@ -63,7 +63,7 @@ async def test_the_budget_counts_every_kind_of_call_and_adds_no_ability(tmp_path
         async def describe(self, jpeg, instruction):
             return Completion("a heron", tokens=30)
 
-    budget = Budget(Jottings(Memory(tmp_path).database), 35, lambda: 10**9)
+    budget = Budget(BotState(Memory(tmp_path).database), 35, lambda: 10**9)
     model = budget.meter(Seeing())
     assert (isinstance(model, Vision), isinstance(model, ToolUser)) == (True, False)
     await model.describe(b"", "")

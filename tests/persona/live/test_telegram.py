@@ -3,7 +3,7 @@
 import pytest
 from telegram import Message, User
 
-from adapters.telegram.reading import read
+from adapters.telegram.messages import read
 from tests.fakes.platform import Group
 from tests.fakes.telegram import BOT
 from tests.persona.live.stage import ANA, BEN, CLUB, OWNER, STRANGER, only

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from memory import Account, Audience, Said
 from memory.facts import Facts
-from persona.reasoning.reflection import reflect
-from persona.reasoning.statements import clauses
+from persona.reflection.scheduling import reflect
+from persona.reflection.statements import clauses
 from tests.fakes.model import ScriptedModel
 
 OWNER = "Wren"

@@ -1,7 +1,7 @@
 import pytest
 
 from persona.errors import ModelError
-from persona.reasoning.bart import Bart
+from persona.reflection.bart import Bart
 from tests.persona.reasoning.chats import reflect_all, say, texts
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from persona.reasoning.statements import clauses
-from persona.reasoning.wording import outdates
+from persona.reasoning.lexicon import outdates
+from persona.reflection.statements import clauses
 
 
 @pytest.mark.parametrize(

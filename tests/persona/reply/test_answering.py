@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from memory import Audience
-from memory.dates import dated_phrases
+from memory.text.dates import dated_phrases
 from persona.card import write_card
 from persona.reasoning import memorize
 from persona.turn import Turn

@@ -19,7 +19,7 @@ def log(tmp_path):
 
 
 @pytest.fixture
-def door(router, log):
+def live_chat(router, log):
     return lambda **options: router.add(
         ORDER, [{"type": "command", "content": f"tee -a {log}", "input": "message"}], **options
     )
@@ -58,13 +58,13 @@ async def test_each_route_has_its_own_threshold(router):
     assert (await router.act("what are the opening hours")).text == "lax"
 
 
-async def test_an_exact_phrase_runs_at_once(door, answer):
-    door()
+async def test_an_exact_phrase_runs_at_once(live_chat, answer):
+    live_chat()
     assert await answer("Unlock the front door!") == "Unlock the front door!"
 
 
-async def test_anything_else_asks_first_and_a_yes_runs_it_once(persona, door, log):
-    door()
+async def test_anything_else_asks_first_and_a_yes_runs_it_once(persona, live_chat, log):
+    live_chat()
     assert (await persona.reply(NEAR)).text == QUESTION
     assert (await persona.reply("no")).text == "Not run."
     await persona.reply("yes")
@@ -92,20 +92,20 @@ async def test_anything_else_asks_first_and_a_yes_runs_it_once(persona, door, lo
         ("look at this", {"quoted": ORDER}),
     ],
 )
-async def test_what_runs_no_command(door, answer, log, text, fields):
-    door()
+async def test_what_runs_no_command(live_chat, answer, log, text, fields):
+    live_chat()
     assert await answer(text, **fields) is None
     assert not log.exists()
 
 
-async def test_an_order_that_arrives_late_is_not_run(door, answer, log):
-    door()
+async def test_an_order_that_arrives_late_is_not_run(live_chat, answer, log):
+    live_chat()
     assert "was not run" in await answer(ORDER, time=datetime.now() - timedelta(hours=3))
     assert not log.exists()
 
 
-async def test_a_route_can_say_otherwise(door, answer):
-    door(who="anyone", forwarded=True, harmless=True)
+async def test_a_route_can_say_otherwise(live_chat, answer):
+    live_chat(who="anyone", forwarded=True, harmless=True)
     assert await answer(NEAR, owner=False, forwarded=True) == NEAR
 
 
@@ -115,19 +115,19 @@ async def test_a_pinned_reply_is_for_anyone_unless_it_is_kept_for_the_owner(rout
     assert [await answer(text, owner=False) for text in ("your address", "wifi password")] == ["here", None]
 
 
-async def test_act_asks_unless_it_is_confirmed(router, door):
-    door()
+async def test_act_asks_unless_it_is_confirmed(router, live_chat):
+    live_chat()
     assert (await router.act(NEAR)).text == QUESTION
     assert (await router.act(NEAR, confirmed=True)).text == NEAR
 
 
-async def test_a_broken_file_is_reported_to_the_owner_alone_and_left_as_it_is(persona, answer, door):
+async def test_a_broken_file_is_reported_to_the_owner_alone_and_left_as_it_is(persona, answer, live_chat):
     (path := persona.home / "routes.toml").write_text("[[routes]\n")
     assert await answer("hi", owner=False) is None
     with pytest.raises(PersonaError, match=r"routes\.toml cannot be read"):
         await answer("hi")
     with pytest.raises(PersonaError):
-        door()
+        live_chat()
     assert path.read_text() == "[[routes]\n"
 
 

@@ -8,9 +8,9 @@ from aiohttp.web import json_response
 
 from memory import Account, Exchange, Item, Memory, Said
 from persona import Persona
+from persona.encoders import open_memory
 from persona.errors import ModelError
 from persona.models.hosted import open_hosted
-from persona.remembering import open_memory
 from persona.settings import Settings
 from persona.tools import Lookup, search
 from persona.tools.lookup import NOTHING_FOUND

@@ -7,17 +7,17 @@ import pytest
 from aiohttp.web import Response, json_response
 from pydantic import ValidationError
 
-from persona.preprocess.notes import Unreadable
+from persona.media.notes import Unreadable
 from persona.settings import Settings
-from persona.tools.search import Found, Search, engine_for
-from persona.tools.tool import Errand
+from persona.tools.search import Found, WebSearch, engine_for
+from persona.tools.tool import ToolContext
 from persona.tools.wikipedia import Wikipedia
 from persona.turn import Trace
 from tests.fakes.web import FakeWeb
 
 API = "en.wikipedia.org/w/api.php"
 CONTACT = "owner@example.org"
-ERRAND = Errand("", None, Trace(), 0)
+ERRAND = ToolContext("", None, Trace(), 0)
 RAIN = Found("Met", "http://met.test/", "Rain.")
 
 
@@ -43,7 +43,7 @@ async def test_the_next_engine_is_asked_only_after_a_bot_check(web, answers):
 
 async def test_when_every_engine_refuses_it_says_so(web, caplog):
     with pytest.raises(Unreadable, match=r"DuckDuckGo refused.*bot.*Startpage refused.*Yahoo refused"):
-        await Search(None, web.fetcher(), engine_for(Settings())).run("my question", ERRAND)
+        await WebSearch(None, web.fetcher(), engine_for(Settings())).run("my question", ERRAND)
     assert "TAVILY_API_KEY" in caplog.text and "my question" not in caplog.text
 
 

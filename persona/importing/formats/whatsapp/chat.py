@@ -9,7 +9,7 @@ from persona.importing.formats.whatsapp.bodies import LRM, RLM, Bodies, attached
 from persona.importing.formats.whatsapp.headers import Clock, Style, read_clock, style_of
 from persona.importing.markup import without_blank_end
 from persona.importing.source import MAX_LINE, Source
-from persona.importing.values import Claim, Found, Message, Skip, Thread, Unreadable
+from persona.importing.values import Claim, Found, Message, Skip, Thread, UnreadableFile
 from persona.resources import lines
 
 _TITLE_LINES = 10
@@ -73,7 +73,7 @@ def read(source: Source) -> Iterator[Found]:
         yield typed if isinstance(typed, Skip) else Message(thread, author, typed, time)
     thread.members |= senders
     if not thread.members and not thread.skip and style.example.rstrip().endswith(":"):
-        raise Unreadable("has times, but not as WhatsApp writes them: save it as CSV with time, sender and text")
+        raise UnreadableFile("has times, but not as WhatsApp writes them: save it as CSV with time, sender and text")
     title = _title(source)
     if len(thread.members) > 1 or title not in (None, _BOT):  # The bot was only called into a chat between people.
         thread.skip = None
@@ -91,7 +91,7 @@ def _blocks(source: Source) -> Iterator[str]:
         while block := text.read(_BLOCK):
             rest = text.readline(MAX_LINE)
             if len(rest) == MAX_LINE:
-                raise Unreadable(_NO_CHAT)
+                raise UnreadableFile(_NO_CHAT)
             yield "\n" + (block + rest).removesuffix("\n")
 
 
@@ -126,22 +126,22 @@ def _entries(source: Source, style: Style, clock: Clock) -> Iterator[tuple[datet
             started, flagged, text = time, header[0] in _MARKS, following
         _checked(text)
     if not started:
-        raise Unreadable("has no date that exists: export it again")
+        raise UnreadableFile("has no date that exists: export it again")
     if "\n" in text and _is_half_a_header(text.rpartition("\n")[2], style):
-        raise Unreadable("is cut short in its last line: export or copy it again")
+        raise UnreadableFile("is cut short in its last line: export or copy it again")
     yield started, flagged, _whole(text)
 
 
 def _checked(text: str) -> str:
     if len(text) > _LONGEST_MESSAGE:
-        raise Unreadable(_NO_CHAT)
+        raise UnreadableFile(_NO_CHAT)
     return text
 
 
 def _whole(text: str) -> str:
     """A message of several lines. One that holds hundreds of headers is no pasted chat, but a second export."""
     if text.count("\n") > _MOST_PASTED and sum(map(bool, map(style_of, text.split("\n")))) > _MOST_PASTED:
-        raise Unreadable(_NO_CHAT)
+        raise UnreadableFile(_NO_CHAT)
     return without_blank_end(text)
 
 

@@ -8,7 +8,7 @@ from itertools import compress, groupby
 
 from persona.importing import dates
 from persona.importing.locales import day_periods, hour_of_day
-from persona.importing.values import DateOrder, Note
+from persona.importing.values import DateOrder, ImportNote
 
 _MARKS = "[\u200e\u200f\u061c\ufeff\u202a-\u202e]*+"
 _WORD = r"[^\W\d_][^\s\d,.:\]/-]{1,11}\.?"
@@ -79,7 +79,7 @@ class Clock:
     """By date, gap and whether there are seconds. Headers of another style, and impossible dates, are missing."""
     hours: dict[tuple[str, str, str], int]
     """By gap, tail and hour."""
-    note: Note | None
+    note: ImportNote | None
 
 
 def read_clock(style: Style, blocks: Iterable[str], wanted: DateOrder | None) -> Clock:

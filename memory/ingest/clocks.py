@@ -1,0 +1,169 @@
+"""Lines an export up with a stored chat whose clock differs.
+
+A phone exports in the zone that it is in now, so two exports of one chat can differ by any number of quarter hours,
+by another number in summer, and in whether they have seconds or a zone.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
+
+from memory.store.database import Database
+from memory.store.identity import CONTENT_BYTES, Entry, Identities
+from memory.text.greetings import is_telling
+from memory.values import Said
+
+Correction = tuple[timedelta, tzinfo | None]
+"""What is added to a time, and the zone that it then has."""
+
+FURTHEST_MINUTES = 26 * 60
+SUMMER_MINUTES = range(-120, 121, 30)
+"""How much the difference between two zones can change in a year."""
+ENOUGH_VOTES = 3
+SAMPLED = 100
+"""Messages from each end of an export, and about as many from between."""
+BATCH = 5000
+_NEAR = "at BETWEEN :first - 150000 AND :last + 150000 AND time IS NOT NULL"
+"""As far as two zones are apart, and as far again as this computer's is from UTC."""
+
+
+def zone_shift(time: datetime, other: datetime) -> int | None:
+    """The minutes from `time` to `other`, if the two could be one moment on different clocks."""
+    minutes = int(_wall(other).timestamp() // 60 - _wall(time).timestamp() // 60)
+    return minutes if minutes % 15 == 0 and abs(minutes) <= FURTHEST_MINUTES else None
+
+
+def likely_shifts(
+    database: Database, identities: Identities, entries: Iterable[Entry], chats: Collection[int]
+) -> dict[int, int]:
+    """Those of `chats` that have some of the same messages, the likeliest first, each with its clock's lead."""
+    sample = [entry for entry in _sample(entries) if is_telling(entry.text)]
+    votes: defaultdict[tuple[int, int], set[str]] = defaultdict(set)
+    for entry in sample:
+        twins = database.execute(
+            f"SELECT chat_id, time FROM items WHERE {_NEAR} AND text = :text "
+            f"UNION ALL SELECT chat_id, time FROM forgotten WHERE words = :words AND {_NEAR}",
+            {"first": entry.at, "last": entry.at, "text": entry.text, "words": identities.words(entry.text)},
+        )
+        for chat, time in twins:
+            shift = zone_shift(entry.said.time, datetime.fromisoformat(time)) if entry.said.time else None
+            if chat in chats and shift is not None:
+                votes[chat, shift].add(entry.text)
+    if bare := _bare_tombstones(database, chats, without_items=True):
+        for entry in sample[: ENOUGH_VOTES + 1]:
+            for chat, shift, _ in _guesses(identities, entry, bare, range(-FURTHEST_MINUTES, FURTHEST_MINUTES + 1, 15)):
+                votes[chat, shift].add(entry.text)
+    shifts: dict[int, int] = {}
+    for chat, shift in sorted(votes, key=lambda key: (-len(votes[key]), abs(key[1]))):
+        if len(votes[chat, shift]) >= min(ENOUGH_VOTES, len({entry.text for entry in sample})):
+            shifts.setdefault(chat, shift)
+    return shifts
+
+
+def corrections(
+    database: Database, identities: Identities, entries: Iterable[Entry], chat: int, shift: int
+) -> dict[int, Correction]:
+    """What puts the export on the chat's clock, at each position where that changes.
+
+    A message that the chat has or had gets the very time that it has there. A new one moves as the last known did.
+    """
+    allowed = {shift + minutes for minutes in SUMMER_MINUTES}
+    bare = _bare_tombstones(database, [chat])
+    changes: dict[int, Correction] = {}
+    taken: set[bytes] = set()
+    last: Correction | None = None
+    known: datetime | None = None
+    dated = ((position, entry, entry.said.time) for position, entry in enumerate(entries) if entry.said.time)
+    while batch := list(islice(dated, BATCH)):
+        stored = _stored(database, identities, chat, batch[0][1].at, batch[-1][1].at)
+        has_seconds = not stored or any(twin.second for twins in stored.values() for _, twin in twins)
+        for position, entry, time in batch:
+            twins = [
+                (abs(minutes - shift), order, minutes, twin, identity)
+                for order, (identity, twin) in enumerate(stored.get(identities.words(entry.text), ()))
+                if identity not in taken and (minutes := zone_shift(time, twin)) is not None and minutes in allowed
+            ]
+            if twins:
+                *_, shift, twin, identity = min(twins)
+                taken.add(identity)
+                known, correction = twin, (_wall(twin) - _wall(time), twin.tzinfo)
+            elif guess := next(_guesses(identities, entry, bare, allowed, has_seconds), None):
+                _, shift, twin = guess
+                known, correction = twin, (_wall(twin) - _wall(time), twin.tzinfo)
+            else:
+                correction = timedelta(minutes=shift), known.tzinfo if known else time.tzinfo
+            if correction != last:
+                changes[position] = last = correction
+    return changes
+
+
+def corrected(messages: Callable[[], Iterable[Said]], changes: dict[int, Correction]) -> Iterator[Said]:
+    move, zone = timedelta(), None
+    for position, said in enumerate(messages()):
+        move, zone = changes.get(position, (move, zone))
+        moved = said.time and _wall(said.time) + move
+        yield replace(said, time=moved and (moved.astimezone(zone) if zone else moved.replace(tzinfo=None)))
+
+
+def _bare_tombstones(database: Database, chats: Collection[int], *, without_items: bool = False) -> dict[bytes, int]:
+    """The chat of each message that storage format 1 forgot. It kept only one hash of text and time together."""
+    rows = database.execute(
+        "SELECT identity, chat_id FROM forgotten WHERE words IS NULL "
+        "AND NOT (? AND EXISTS (SELECT 1 FROM items WHERE chat_id = forgotten.chat_id))",
+        [without_items],
+    )
+    return {identity[:CONTENT_BYTES]: chat for identity, chat in rows if chat in chats}
+
+
+def _guesses(
+    identities: Identities,
+    entry: Entry,
+    tombstones: dict[bytes, int],
+    shifts: Iterable[int],
+    has_seconds: bool = True,
+) -> Iterator[tuple[int, int, datetime]]:
+    """Tries each time that the message could have had in the store. Gives chat, shift and time."""
+    if not (tombstones and (time := entry.said.time)):
+        return
+    for shift in shifts:
+        for second in range(60) if has_seconds and not time.second else {0, time.second}:
+            moved = _wall(time).replace(second=second) + timedelta(minutes=shift)
+            for twin in (moved.replace(tzinfo=None), moved):
+                if chat := tombstones.get(identities.content(entry.text, twin)):
+                    yield chat, shift, twin
+
+
+def _wall(time: datetime) -> datetime:
+    """In UTC. A time without a zone is taken as it reads."""
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _sample(entries: Iterable[Entry]) -> list[Entry]:
+    dated = (entry for entry in entries if entry.said.time)
+    first, last = list(islice(dated, SAMPLED)), deque[Entry](maxlen=SAMPLED)
+    between: list[Entry] = []
+    step = 10
+    for position, entry in enumerate(dated):
+        last.append(entry)
+        if position % step == 0:
+            between.append(entry)
+        if len(between) > 2 * SAMPLED:
+            between, step = between[::2], step * 2
+    return [*first, *between, *last]
+
+
+def _stored(
+    database: Database, identities: Identities, chat: int, first: float, last: float
+) -> dict[bytes, deque[tuple[bytes, datetime]]]:
+    """The identity and time of each message near these times, forgotten or not, by a hash of its text."""
+    rows = database.execute(
+        f"SELECT at, ref, text, identity, time FROM items WHERE chat_id = :chat AND kind = 'message' AND {_NEAR} "
+        f"UNION ALL SELECT at, 0, words, identity, time FROM forgotten WHERE chat_id = :chat AND {_NEAR} ORDER BY 1, 2",
+        {"chat": chat, "first": first, "last": last},
+    )
+    found: defaultdict[bytes, deque[tuple[bytes, datetime]]] = defaultdict(deque)
+    for _, ref, text, identity, time in rows:
+        found[identities.words(text) if ref else text].append((identity, datetime.fromisoformat(time)))
+    return found

@@ -1,0 +1,125 @@
+"""Finds the stored chat of which an export is an earlier or a later copy, by the messages that they share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import NamedTuple
+
+from memory.store.database import Database
+from memory.store.identity import SAME_CONTENT, Entry
+from memory.text.greetings import is_telling
+from memory.values import Chat
+
+PLENTY = 10
+"""This many shared messages are no coincidence."""
+
+_HOLDERS = (
+    f"SELECT chat_id, at, ref, identity FROM items WHERE {SAME_CONTENT} "
+    f"UNION ALL SELECT chat_id, NULL, NULL, identity FROM forgotten WHERE {SAME_CONTENT}"
+)
+
+
+class Copy(NamedTuple):
+    chat: Chat
+    is_whole: bool
+    """All of the export is in the chat already, so their clocks agree throughout."""
+
+
+@dataclass
+class _Shared:
+    """What an export has in common with one chat."""
+
+    first: int
+    is_dated: bool
+    last: int = 0
+    """Positions in the export."""
+    count: int = 0
+    stored: int = 0
+    """Those that have not been forgotten."""
+    telling: set[str] = field(default_factory=set)
+    """Up to `PLENTY` texts that are more than a greeting."""
+    with_contact: bool = False
+    """One of those is not the owner's, who may have sent the same words to many."""
+    authors: set[str] = field(default_factory=set)
+    same_ids: int = 0
+    """Those that have the same id too."""
+    earliest: tuple[float, int] | None = None
+    latest: tuple[float, int] | None = None
+
+    def add(self, position: int, entry: Entry, place: tuple[float, int] | None, names: str) -> None:
+        self.last = position
+        self.count += 1
+        self.authors.add(entry.said.author)
+        is_theirs = entry.said.author == "contact"
+        if (len(self.telling) < PLENTY or is_theirs > self.with_contact) and is_telling(entry.text, names):
+            self.telling.add(entry.text)
+            self.with_contact |= is_theirs
+        if place:
+            self.stored += 1
+            self.earliest, self.latest = min(self.earliest or place, place), max(self.latest or place, place)
+
+
+def find_copy(database: Database, entries: Iterable[Entry], name: str, candidates: Iterable[Chat]) -> Copy | None:
+    """The one of `candidates` that holds the same conversation as `entries`, if any does."""
+    chats = {chat.id: chat for chat in candidates}
+    if not chats:
+        return None
+    found: dict[int, _Shared] = {}
+    total = 0
+    rest = iter(entries)
+    start = list(islice(rest, PLENTY))
+    names = " ".join({name, *(entry.said.sender.name for entry in start)})
+    # An undated message is identified with the one before it. The first has none, so it is evidence of nothing.
+    headless = len(start) > 1 and not (start[0].at or start[0].said.id)
+    for position, entry in enumerate(chain(start[headless:], rest)):
+        total += 1
+        for chat_id, at, ref, identity in database.execute(_HOLDERS, entry.content_range):
+            if chat_id in chats:
+                shared = found.get(chat_id) or found.setdefault(chat_id, _Shared(position, bool(entry.at)))
+                shared.add(position, entry, (at, ref) if ref else None, names)
+                shared.same_ids += bool(entry.at and entry.said.id and identity == entry.identity)
+    for chat_id, shared in sorted(found.items(), key=lambda pair: -pair[1].count):
+        before, between, after = _stored_around(database, chats[chat_id], shared)
+        # A forgotten chat has no name, and nothing that it could show to the wrong person.
+        is_blank = not chats[chat_id].name and (shared.with_contact or shared.count == total)
+        if _is_copy(
+            shared, total, (max(0, before - headless), between, after), is_blank or chats[chat_id].name == name
+        ):
+            return Copy(chats[chat_id], shared.count == total)
+    return None
+
+
+def _is_copy(shared: _Shared, total: int, stored: tuple[int, int, int], same_name: bool) -> bool:
+    """Copies agree wherever both have messages, and share more than two people could by chance or by greeting."""
+    before, between, after = stored
+    telling = len(shared.telling)
+    has_all_stored = not (shared.first or before or after)
+    if shared.count == total and (same_name or (has_all_stored and (telling or (shared.is_dated and total > 2)))):
+        return True
+    gaps = (shared.last - shared.first + 1 - shared.count, between - shared.stored)
+    # Messages get deleted and edited, so with enough evidence only gaps on both sides disagree.
+    conflicts = min(gaps) if telling >= (3 if same_name and shared.with_contact else PLENTY) else max(gaps)
+    conflicts += min(shared.first, before) + min(total - 1 - shared.last, after)
+    if conflicts * (4 if same_name else PLENTY) > shared.count:
+        return False
+    # Where the export has all of the stored chat, that holds nothing that the export's people have not seen.
+    if has_all_stored and same_name:
+        return shared.with_contact or telling > 2 or (shared.is_dated and len(shared.authors) > 1)
+    if has_all_stored and shared.with_contact and telling > 2:
+        return True
+    if not shared.with_contact:
+        return same_name and telling >= PLENTY
+    if same_name and shared.same_ids > 1:
+        return True
+    return telling >= ((2 if same_name else 3) if shared.is_dated else (3 if same_name else PLENTY))
+
+
+def _stored_around(database: Database, chat: Chat, shared: _Shared) -> tuple[int, int, int]:
+    """How many of the chat's messages lie before, among and after the shared ones."""
+    count = "count(*) FROM items WHERE chat_id = ? AND kind = 'message'"
+    if shared.earliest is None or shared.latest is None:
+        return database.value(f"SELECT {count}", [chat.id]), 0, 0
+    before, after, total = database.execute(
+        f"SELECT sum((at, ref) < (?, ?)), sum((at, ref) > (?, ?)), {count}", [*shared.earliest, *shared.latest, chat.id]
+    ).fetchone()
+    return before, total - before - after, after

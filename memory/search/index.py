@@ -1,0 +1,251 @@
+"""Keeps Chroma in step with SQLite, and carries on without it."""
+
+import atexit
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from memory.search.chroma import ChromaStorage, overwrite
+from memory.search.encoders import Floats
+from memory.search.vectors import Vectors, unpack
+from memory.store.database import Database
+
+Progress = Callable[[int, int], None]
+"""Is told how many are done, and of how many."""
+Result = TypeVar("Result")
+
+BATCH = 256
+MOST_INDEXED_BEFORE_SEARCH = 3000
+MOST_REMOVED = 2000
+"""To erase more vectors than this, the collection is dropped and filled again."""
+POLL_SECONDS = 0.5
+RETRY_SECONDS = 15
+MEANWHILE = "recall goes on by keyword and by the meaning of recent messages"
+
+
+class Index:
+    """`meta` holds what processes must agree on.
+
+    `collection` is the id of the collection that `items.indexed` speaks of: any other, however it came about,
+    is filled from the start. `erasures` counts the times that all vectors had to go, and `erased` is what that
+    count stood at when the collection was last dropped. Single vectors that have to go are in `erased_vectors`.
+    """
+
+    def __init__(
+        self, database: Database, vectors: Vectors, storage: ChromaStorage, notify: Callable[[str], None]
+    ) -> None:
+        self._db = database
+        self._vectors = vectors
+        self._storage = storage
+        self._notify = notify
+        self._said: set[str] = set()
+        self._collection: Any = None
+        self._retry_at: dict[str, float] = {}
+        self._using = threading.RLock()
+        self._closed = threading.Event()
+        self._watcher: threading.Thread | None = None
+        self._background = False
+
+    def pending(self, most: int = -1) -> int:
+        return int(self._db.value("SELECT count(*) FROM (SELECT 1 FROM items WHERE NOT indexed LIMIT ?)", [most]))
+
+    def nearest(self, vector: Floats, count: int) -> list[int] | None:
+        """The refs nearest to `vector`, whoever may see them. None if Chroma cannot be asked."""
+        # While the background thread opens Chroma, a reply does better without it than by waiting.
+        if not self._using.acquire(timeout=0.1 if self._background else -1):
+            return None
+        try:
+            found = self._use(lambda chroma: chroma.query(query_embeddings=[vector], n_results=count, include=[]))
+        finally:
+            self._using.release()
+        return [int(ref) for ref in found["ids"][0]] if found else None
+
+    def refresh(self) -> None:
+        """Before a search: index a small backlog, unless a thread sees to it."""
+        while self._vectors.enabled and not self._background:
+            pending = self.pending(MOST_INDEXED_BEFORE_SEARCH)
+            if pending == MOST_INDEXED_BEFORE_SEARCH:
+                self._say("backlog", f"Until `persona chat` or `serve` has finished the index, {MEANWHILE}.")
+                return
+            if (not pending and self._vectors.comparable) or not self.attempt("embedder", self._fill):
+                return
+
+    def catch_up(self, progress: Progress | None = None) -> None:
+        done = 0
+        while self._vectors.enabled and not self._closed.is_set() and (filled := self._fill()):
+            done += filled
+            if progress:
+                progress(done, done + self.pending())
+
+    def attempt(self, model: str, action: Callable[[], Result]) -> Result | None:
+        """Run something that needs a model. If that cannot be had, say so once, and leave it alone for a while."""
+        if time.monotonic() < self._retry_at.get(model, 0):
+            return None
+        try:
+            return action()
+        except sqlite3.Error:
+            raise
+        except Exception as error:  # The models come from outside, with errors of their own.
+            self._retry_at[model] = time.monotonic() + 20 * RETRY_SECONDS
+            self._say(model, f"Recall goes on without its {model}. {error}")
+            return None
+
+    def start(self) -> None:
+        self._background = self._vectors.enabled
+        with self._using:
+            self._watch()
+
+    @property
+    def owes_erasure(self) -> bool:
+        return self._db.meta("erasures") != self._db.meta("erased") or bool(self._erased_vectors(1))
+
+    @property
+    def held_elsewhere(self) -> bool:
+        with self._using:
+            return not self._storage.claim()
+
+    def erase(self) -> None:
+        """Erase the vectors that have to go, if this process may."""
+        if self.owes_erasure:
+            self._use(None)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        watcher, self._watcher = self._watcher, None
+        self._closed.set()
+        if watcher:
+            watcher.join(RETRY_SECONDS)  # It may be in the middle of a download.
+        with self._using:
+            with suppress(Exception):  # Then it stays owed.
+                if watcher and self._storage.claim():
+                    self._erase_owed(self._db.meta("store"))
+            self._collection = None
+            self._storage.close()
+
+    def _fill(self) -> int:
+        """Index the newest batch, and return its size."""
+        if not self._use(None):
+            return 0
+        self._vectors.choose_embedder()
+        if not self._use(lambda _: True):
+            return 0
+        refs = self._db.column("SELECT ref FROM items WHERE NOT indexed ORDER BY at DESC LIMIT ?", [BATCH])
+        self._vectors.make(refs)
+        if not refs or not (collection := self._use(lambda chroma: self._add(chroma, refs))):
+            return 0
+        return self._db.execute(
+            "UPDATE items SET indexed = 1 WHERE ref IN (SELECT ref FROM json_each(?) JOIN vectors ON ref = value) "
+            "AND (SELECT value FROM meta WHERE key = 'collection') = ?",
+            [json.dumps(refs), collection],
+        ).rowcount
+
+    def _add(self, collection: Any, refs: list[int]) -> str:
+        # Read only now, so that nothing forgotten meanwhile reaches a collection made after its erasure.
+        if stored := self._vectors.stored(refs):
+            collection.upsert(ids=[str(ref) for ref in stored], embeddings=unpack(list(stored.values())))
+        return str(collection.id)
+
+    def _use(self, action: Callable[[Any], Any] | None) -> Any:
+        """Claim Chroma, erase what is owed, and run `action` on the collection.
+
+        Returns its result, True without one, and None if Chroma cannot be used.
+        """
+        with self._using:
+            if time.monotonic() < self._retry_at.get("chroma", 0) and not (action is None and self.owes_erasure):
+                return None
+            if self._closed.is_set() or not self._storage.claim():
+                return None
+            self._watch()
+            store = self._db.meta("store")
+            try:
+                self._erase_owed(store)
+                return self._run(action, store) if action else True
+            except (sqlite3.Error, KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # A panic in Chroma's native code is no `Exception`.
+                self._collection = None
+                self._retry_at["chroma"] = time.monotonic() + RETRY_SECONDS
+                self._say(
+                    "chroma", f"{self._storage.description} cannot be used ({type(error).__name__}): {MEANWHILE}."
+                )
+                with suppress(Exception):
+                    self._storage.recover(store)
+                return None
+
+    def _run(self, action: Callable[[Any], Any], store: str) -> Any:
+        try:
+            return action(self._open(store))
+        finally:
+            self._storage.tidy()
+
+    def _erase_owed(self, store: str) -> None:
+        erasures, refs = self._db.meta("erasures"), self._erased_vectors(MOST_REMOVED + 1)
+        if erasures != self._db.meta("erased") or len(refs) > MOST_REMOVED:
+            refs, self._collection = self._erased_vectors(), None
+            self._storage.erase(store)
+            with self._db.transaction():
+                self._restart(None)
+                self._db.set_meta("erased", erasures)
+        elif refs and self._db.meta("collection"):
+            self._run(lambda collection: overwrite(collection, [str(ref) for ref in refs]), store)
+            self._collection = None
+            self._storage.compact()
+        if refs:
+            listed = json.dumps(refs)
+            self._db.execute("DELETE FROM erased_vectors WHERE ref IN (SELECT value FROM json_each(?))", [listed])
+
+    def _erased_vectors(self, most: int = -1) -> list[int]:
+        return self._db.column("SELECT ref FROM erased_vectors LIMIT ?", [most])
+
+    def _open(self, store: str) -> Any:
+        if self._collection is None or str(self._collection.id) != self._db.meta("collection"):
+            indexed = self._db.value("SELECT count(*) FROM items") - self.pending()
+            collection = self._storage.open(store)
+            if str(collection.id) != (known := self._db.meta("collection")) and collection.count():
+                self._storage.erase(store)  # From an earlier time on this server: it may hold what was forgotten since.
+                collection = self._storage.open(store)
+            if str(collection.id) != known or collection.count() < indexed:
+                if known and indexed:
+                    self._say("chroma", f"{self._storage.description} is being rebuilt, as it was not found whole.")
+                self._restart(str(collection.id))
+            # Its files are made on first use. They are tidied now, since the next use might already save them.
+            collection.get(limit=1, include=["embeddings"])
+            self._storage.tidy()
+            self._collection = collection
+        return self._collection
+
+    def _restart(self, collection: str | None) -> None:
+        with self._db.transaction():
+            self._db.execute("UPDATE items SET indexed = 0 WHERE indexed")
+            self._db.set_meta("collection", collection)
+
+    def _watch(self) -> None:
+        """Whoever holds Chroma must notice when another process forgets something."""
+        if not self._watcher:
+            self._watcher = threading.Thread(target=self._keep_up, name="index", daemon=True)
+            self._watcher.start()
+            atexit.register(self.close)
+
+    def _keep_up(self) -> None:
+        warm = False
+        while not self._closed.wait(0 if self._background and not warm else POLL_SECONDS):
+            try:
+                if self._background and not warm:
+                    warm = True
+                    self.attempt("embedder", lambda: self._vectors.embedder.embed(["ready"]))
+                    self.attempt("reranker", lambda: (judge := self._vectors.reranker) and judge.judge("", ["ready"]))
+                if self._background:
+                    self.attempt("embedder", self.catch_up)
+                self.erase()
+            except (sqlite3.Error, OSError) as error:
+                self._say("store", f"Indexing is held up ({error}), and will be tried again.")
+                self._closed.wait(RETRY_SECONDS)
+
+    def _say(self, topic: str, text: str) -> None:
+        if topic not in self._said and not self._closed.is_set():
+            self._said.add(topic)
+            self._notify(text)

@@ -1,0 +1,157 @@
+"""Describes each candidate in numbers: what it says, what was said around it, who said it and when."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.search.candidates import Term
+from memory.search.encoders import Floats
+from memory.search.vectors import gist
+from memory.text.dates import DAY, Period
+from memory.values import Item
+
+PAUSE_SECONDS = 6 * 3600
+"""Messages further apart are no neighbours."""
+PASSAGE_CHARACTERS = 220
+
+Features = dict[str, NDArray[Any]]
+
+_ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|day|date|time))\b", re.I)
+_TELLS_WHEN = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|recently|since|(last|next|this|on) \w+day|weekend|weeks?|months?|years?"
+    r"|last night|this morning|(19|20)\d\d|\d\d?(st|nd|rd|th))\b",
+    re.I,
+)
+_ONESELF = re.compile(r"\b(i|im|ive|my|me|we|our)\b", re.I)
+_SENTENCE = re.compile(r"[^.!?？。\n]+[.!?？。]*")
+_OPENS_QUESTION = re.compile(r"\W*(what|where|who|how|why|which)('?s)?\b|\W*(do|did|are|have|can|will) (you|u)\b", re.I)
+
+
+@dataclass(frozen=True)
+class ParsedQuery:
+    """A query, read."""
+
+    text: str
+    terms: Sequence[Term]
+    vector: Floats | None
+    period: Period | None
+    named: frozenset[str]
+    """The senders whom it names."""
+    asker: str | None
+
+
+class Pool:
+    """The candidates, and who stands next to whom."""
+
+    def __init__(self, items: Sequence[Item], stretches: Sequence[Sequence[int]], vectors: Floats | None) -> None:
+        """`vectors` has a row an item, of zeros where it is not embedded yet."""
+        self.items = items
+        self.vectors = vectors
+        self.at = np.array([item.order[0] for item in items])
+        places = {item.ref: place for place, item in enumerate(items)}
+        # The place past the last stands for "no neighbour".
+        before, after = np.full((2, len(items) + 1), len(items))
+        for stretch in stretches:
+            for first, second in pairwise(places[ref] for ref in stretch if ref in places):
+                if self.at[second] - self.at[first] < PAUSE_SECONDS:
+                    after[first], before[second] = second, first
+        self._neighbours = np.array([before, after, before[before], after[after]])[:, :-1]
+        self._question = np.array([asking(item.text[:1000]) for item in items])
+        self._bot = np.array([item.author == "bot" and item.kind == "message" for item in items], bool)
+        answered = self._around(~self._bot)[1]
+        self._unanswered = ~answered & (self._question > 0.8)
+        # Neither lends its words to its neighbours: else asking twice would pass for having been told.
+        self._neighbours[np.append(self._bot | self._unanswered, False)[self._neighbours]] = len(items)
+
+    def features(self, parsed: ParsedQuery) -> Features:
+        refs = np.array([item.ref for item in self.items])
+        texts = [item.text[:1000] for item in self.items]
+        rarities = np.array([term.rarity for term in parsed.terms])
+        shares = rarities / max(rarities.sum(), 1e-9)
+        holds = np.array([np.isin(refs, term.refs) for term in parsed.terms], float).reshape(-1, len(refs)).T
+        for place, item in enumerate(self.items):
+            if item.kind != "message" and item.sender:  # A fact's subject counts as a message's sender does.
+                holds[place] *= [term.word not in item.sender.lower().split() for term in parsed.terms]
+        words = holds @ shares
+        meaning, passage = self._meanings(parsed.vector)
+        answers = self._around(self._question > 0)[0]
+        asks_when = bool(_ASKS_WHEN.search(parsed.text))
+        return {
+            "meaning": meaning,
+            "words": words,
+            "meaning of the question before": self._around(meaning)[0] * answers,
+            "words of the question before": self._around(words)[0] * answers,
+            "meaning of the passage": passage,
+            "words of the passage": self._spread(holds) @ shares,
+            "best meaning nearby": self._spread(meaning),
+            "by someone named": np.array([item.sender in parsed.named for item in self.items]),
+            "by you or me": self._by_pronoun(parsed),
+            "length": np.log(np.clip([len(text.encode()) for text in texts], 5, 400) / 50),
+            "question": self._question,
+            "unanswered question": self._unanswered,
+            "about oneself": np.array([bool(_ONESELF.search(text)) for text in texts]),
+            "in the period": self._nearness(parsed.period),
+            "tells when": np.array([asks_when and bool(_TELLS_WHEN.search(text)) for text in texts]),
+            "by the bot": self._bot,
+        }
+
+    def passage(self, place: int, parsed: ParsedQuery) -> str:
+        """A candidate as the reranker reads it: a short message means little without those around it."""
+        places, room = [place], PASSAGE_CHARACTERS - len(self.items[place].text)
+        for near in self._neighbours[:, place]:
+            if near < len(self.items) and (room := room - len(self.items[near].text)) >= 0:
+                places.append(near)
+        items = [self.items[near] for near in sorted(places)]
+        return ". ".join(
+            f"{item.sender}: " * (item.sender in parsed.named) + gist(item.kind, item.sender, item.text)
+            for item in items
+        )
+
+    def _around(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The neighbours' values: one before, one after, two before, two after."""
+        padded: NDArray[Any] = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
+        return padded.take(self._neighbours, axis=0)
+
+    def _spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The highest of each value and its neighbours'."""
+        return np.asarray(np.maximum(values, self._around(values).max(axis=0)))
+
+    def _meanings(self, vector: Floats | None) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The cosine of each candidate, and of its sum with its neighbours."""
+        if vector is None or self.vectors is None:
+            return np.zeros(len(self.items)), np.zeros(len(self.items))
+        cosines = np.einsum("ij,j->i", self.vectors, vector)
+        norms = np.linalg.norm(self.vectors + self._around(self.vectors).sum(axis=0), axis=1)
+        passages = (cosines + self._around(cosines).sum(axis=0)) / norms.clip(1e-9)
+        # What is not embedded yet must not lose for it.
+        embedded, usual = self.vectors.any(axis=1), np.percentile(cosines, 90)
+        return np.where(embedded, cosines, usual), np.where(embedded, passages, usual)
+
+    def _by_pronoun(self, parsed: ParsedQuery) -> NDArray[Any]:
+        """ "You" is the owner, and "I" whoever asks: without an asker, the owner too."""
+        you, me = bool(re.search(r"\b(you|your|u|ur)\b", parsed.text, re.I)), bool(_ONESELF.search(parsed.text))
+        mine = np.array([item.author == "owner" for item in self.items])
+        askers = np.array([item.sender == parsed.asker for item in self.items]) if parsed.asker else mine
+        return np.asarray((mine & you) | (askers & me))
+
+    def _nearness(self, period: Period | None) -> NDArray[Any]:
+        if not period:
+            return np.zeros(len(self.items))
+        # People tell of a day afterwards more than they announce it.
+        days = np.maximum(2 * (period.start - self.at), self.at - period.end).clip(0) / DAY
+        return np.asarray(1 / (1 + days))
+
+
+def asking(text: str) -> float:
+    """The share of a text that is questions."""
+    asked = sum(len(part) for part in _SENTENCE.findall(text) if part[-1] in "?？" or _OPENS_QUESTION.match(part))
+    return asked / max(1, len(text))
+
+
+def weigh(features: Features, weights: Mapping[str, float]) -> NDArray[Any]:
+    return np.asarray(sum(weight * features[name] for name, weight in weights.items()))

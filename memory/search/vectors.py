@@ -1,0 +1,105 @@
+"""Each item's vector in SQLite, and the choice of the embedder that makes them."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from memory.search.encoders import Embedder, Encoders, Floats, Reranker
+from memory.store.database import Database
+from memory.values import StoreError
+
+LANGUAGE_PASSAGES = 24
+PASSAGE_ITEMS = 20
+GROWTH_BEFORE_RECHECK = 1.2
+
+
+def gist(kind: str, sender: str, text: str) -> str:
+    """A fact without its subject's name, which would make it match every question about them."""
+    if kind == "message" or not sender:
+        return text
+    return re.sub(rf"^{re.escape(sender)}(['’]s)? | \(says [^)]*\)$", "", text) or text
+
+
+def pack(vector: Floats) -> bytes:
+    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+def unpack(blobs: Sequence[bytes]) -> Floats:
+    """Unit vectors again."""
+    vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1 if blobs else 0).astype(np.float32)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1)[:, None]
+    return vectors
+
+
+class Vectors:
+    def __init__(self, database: Database, encoders: Encoders | None) -> None:
+        self._db = database
+        self._encoders = encoders
+
+    @property
+    def enabled(self) -> bool:
+        return self._encoders is not None
+
+    @property
+    def english(self) -> bool:
+        return bool(self._db.meta("english") != 0)
+
+    @property
+    def embedder(self) -> Embedder:
+        if not self._encoders:
+            raise StoreError("This memory was opened without an embedder: open it through `Persona.open`.")
+        return self._encoders.embedder(self.english)
+
+    @property
+    def reranker(self) -> Reranker | None:
+        return self._encoders.reranker(self.english) if self._encoders else None
+
+    @property
+    def comparable(self) -> bool:
+        """The stored vectors are this process's embedder's."""
+        return self.enabled and self._db.meta("embedder") == self.embedder.name
+
+    def choose_embedder(self) -> None:
+        """Suit the embedder to the history and the settings. Another embedder's vectors are dropped."""
+        newest = self._db.value("SELECT max(ref) FROM items") or 0
+        if self._encoders and newest > GROWTH_BEFORE_RECHECK * (self._db.meta("language_checked") or 0):
+            self._db.set_meta("english", self._encoders.is_english(self._passages()))
+            self._db.set_meta("language_checked", newest)
+        if self.comparable:
+            return
+        self.embedder.embed(["ready"])  # A mistyped name must fail before it costs every vector.
+        with self._db.transaction():
+            if self._db.execute("DELETE FROM vectors").rowcount:
+                self._db.execute("UPDATE meta SET value = value + 1 WHERE key = 'erasures'")
+            self._db.set_meta("embedder", self.embedder.name)
+
+    def make(self, refs: Sequence[int]) -> None:
+        """Embed those of the items that have no vector yet."""
+        embedder = self.embedder
+        rows = self._db.execute(
+            "SELECT ref, kind, sender, text FROM json_each(?) JOIN items ON ref = value LEFT JOIN vectors USING (ref) "
+            "WHERE vector IS NULL",
+            [json.dumps(refs)],
+        ).fetchall()
+        if texts := list(dict.fromkeys(gist(*row[1:]) for row in rows)):
+            made = dict(zip(texts, map(pack, embedder.embed(texts)), strict=True))
+            with self._db.transaction():
+                if self._db.meta("embedder") == embedder.name:
+                    self._db.connection.executemany(
+                        "INSERT OR IGNORE INTO vectors SELECT ref, ? FROM items WHERE ref = ? AND text = ?",
+                        [(made[gist(kind, sender, text)], ref, text) for ref, kind, sender, text in rows],
+                    )
+
+    def stored(self, refs: Sequence[int]) -> dict[int, bytes]:
+        return dict(
+            self._db.execute("SELECT ref, vector FROM json_each(?) JOIN vectors ON ref = value", [json.dumps(refs)])
+        )
+
+    def _passages(self) -> list[str]:
+        """Stretches of conversation from all over the store."""
+        refs = self._db.column("SELECT ref FROM items ORDER BY ref")
+        starts = refs[:: max(PASSAGE_ITEMS, len(refs) // LANGUAGE_PASSAGES)]
+        stretch = "SELECT substr(text, 1, 300) FROM items WHERE ref >= ? ORDER BY ref LIMIT ?"
+        return [" ".join(self._db.column(stretch, [start, PASSAGE_ITEMS])) for start in starts]

@@ -1,0 +1,1 @@
+"""The SQLite database, and a module for each group of its tables."""

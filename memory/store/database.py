@@ -1,0 +1,133 @@
+"""The SQLite file: its format version, its connections and its transactions."""
+
+import errno
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from memory.text.keywords import searchable
+from memory.values import StoreError
+
+FORMAT_VERSION = 2
+WAIT_FOR_WRITER_SECONDS = 120
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+class Database:
+    """Safe to use from any thread: each gets a connection of its own."""
+
+    def __init__(self, path: Path, after_format_1: Callable[["Database"], None] = lambda database: None) -> None:
+        """`after_format_1` is the part of that format's migration that SQL cannot do."""
+        self.path = path
+        self._connections: dict[threading.Thread, sqlite3.Connection] = {}
+        self._opening = threading.Lock()
+        try:
+            version = self.value("PRAGMA user_version")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:  # It calls this one a "disk I/O error".
+                raise
+            raise OSError(errno.ENOSPC, "No space left on device", str(path)) from error
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise StoreError(
+                f"{path} is damaged ({error}): move it away, then import a backup or your chat exports again."
+            ) from error
+        if version < FORMAT_VERSION:
+            self._migrate(after_format_1)
+        if version > FORMAT_VERSION:
+            self.close()
+            raise StoreError(f"{path} was written by a newer Persona (format {version}): upgrade to open it.")
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """This thread's. Opening one also closes those of the threads that have ended."""
+        thread = threading.current_thread()
+        if thread not in self._connections:
+            connection = sqlite3.connect(
+                self.path, timeout=WAIT_FOR_WRITER_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+            connection.create_function("searchable", 1, searchable, deterministic=True)
+            with self._opening:
+                for ended in [other for other in self._connections if not other.is_alive()]:
+                    self._connections.pop(ended).close()
+                self._connections[thread] = connection
+        return self._connections[thread]
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.execute(sql, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", [key])
+
+    def set_meta(self, key: str, value: object) -> None:
+        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, it is part of that one."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.connection.commit()
+        except BaseException:
+            self.connection.rollback()
+            raise
+
+    def scrub(self, patience: float) -> bool:
+        """Take what was deleted out of the files. False if a reader kept the log from being emptied in time."""
+        forgettings = self.meta("forgettings")
+        if forgettings == self.meta("scrubbed"):
+            return True
+        if forgettings != self.meta("vacuumed"):
+            self.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+            # `secure_delete` misses the copies that a row leaves behind when it moves between pages.
+            self.execute("VACUUM")
+            self.set_meta("vacuumed", forgettings)
+        with closing(sqlite3.connect(self.path, timeout=patience / 5)) as connection:
+            for _ in range(5):
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    self.set_meta("scrubbed", forgettings)
+                    return True
+                time.sleep(patience / 50)  # Another checkpoint makes it fail at once.
+        return False
+
+    def close(self) -> None:
+        with self._opening:
+            for connection in self._connections.values():
+                connection.close()
+
+    def _migrate(self, after_format_1: Callable[["Database"], None]) -> None:
+        """Make the store, or bring it to this format, whole or not at all."""
+        self.execute("PRAGMA journal_mode = WAL")
+        with self.transaction():
+            version = self.value("PRAGMA user_version")  # Another process may have got there first.
+            scripts = [] if version else sorted(files("memory.store").joinpath("schema").iterdir(), key=str)
+            scripts += [
+                files("memory.store") / f"migrations/{to}.sql" for to in range(max(version, 1) + 1, FORMAT_VERSION + 1)
+            ]
+            statement = ""  # `executescript` would commit the transaction.
+            for line in (line for script in scripts for line in script.read_text(encoding="utf-8").splitlines(True)):
+                if sqlite3.complete_statement(statement := statement + line):
+                    self.execute(statement)
+                    statement = ""
+            if version == 1:
+                after_format_1(self)
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

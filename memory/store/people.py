@@ -1,0 +1,169 @@
+"""Chats, accounts and contacts, and the pairings that say who is who."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from memory.store.database import Database
+from memory.store.redactions import redacted
+from memory.text.folding import fold
+from memory.values import Account, Audience, Chat, ChatKind, Contact, StoreError
+
+_CHATS = "SELECT id, platform, key, name, kind, live FROM chats"
+
+
+def _chat(row: Any) -> Chat:
+    return Chat(row[0], row[1], row[2], row[3], row[4], bool(row[5]))
+
+
+class People:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def chats(self) -> list[Chat]:
+        return [_chat(row) for row in self._db.execute(f"{_CHATS} ORDER BY id")]
+
+    def chat(self, chat_id: int) -> Chat:
+        return _chat(self._db.execute(f"{_CHATS} WHERE id = ?", [chat_id]).fetchone())
+
+    def open_chat(
+        self,
+        platform: str,
+        key: str | None,
+        name: str,
+        kind: ChatKind,
+        *,
+        live: bool,
+        peer: Account | None = None,
+    ) -> Chat:
+        """The chat with this key, made if it is new. Without a key it is always new."""
+        with self._db.transaction():
+            chat_id = self._db.value(
+                "INSERT INTO chats (platform, key, name, kind, live) VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET name = excluded.name, kind = excluded.kind RETURNING id",
+                [platform, key, redacted(self._db, name), kind, live],
+            )
+            if peer and kind == "direct":
+                self._db.execute("UPDATE chats SET peer = ? WHERE id = ?", [self.account(peer, chat_id), chat_id])
+        return self.chat(chat_id)
+
+    def account(self, account: Account, chat_id: int) -> int:
+        """An account's id. A new account is a new contact: a name never merges anyone."""
+        account = replace(account, name=redacted(self._db, account.name))
+        seen_in = None if account.key else chat_id
+        with self._db.transaction():
+            found: int | None = self._db.value(
+                "SELECT id FROM accounts WHERE (platform = ? AND key = ?) OR (seen_in = ? AND name = ?)",
+                [account.platform, account.key, seen_in, account.name],
+            )
+            return found or int(
+                self._db.value(
+                    "INSERT INTO accounts (platform, key, name, seen_in, contact_id) "
+                    "VALUES (?, ?, ?, ?, ?) RETURNING id",
+                    [account.platform, account.key, account.name, seen_in, self._new_contact(account.name)],
+                )
+            )
+
+    def contact_of(self, chat_id: int) -> Contact | None:
+        """Who is on the other side of a direct chat."""
+        row = self._db.execute(
+            "SELECT contacts.id, contacts.name FROM chats JOIN accounts ON accounts.id = peer "
+            "JOIN contacts ON contacts.id = contact_id WHERE chats.id = ? AND kind = 'direct'",
+            [chat_id],
+        ).fetchone()
+        return Contact(*row) if row else None
+
+    def contacts(self) -> list[Contact]:
+        return [Contact(*row) for row in self._db.execute("SELECT id, name FROM contacts ORDER BY id")]
+
+    def called(self, name: str, among: Callable[[Chat], bool] = lambda chat: True) -> list[Chat]:
+        """Every chat that `#number`, `PLATFORM:USER_ID` or a name could mean. A whole name beats the start of one."""
+        peers = {
+            chat: (peer, f"{platform}:{key}")
+            for chat, peer, platform, key in self._db.execute(
+                "SELECT chats.id, accounts.name, accounts.platform, accounts.key "
+                "FROM chats JOIN accounts ON accounts.id = peer WHERE kind = 'direct'"
+            )
+        }
+        chats, wanted = [chat for chat in self.chats() if (chat.name or chat.live) and among(chat)], fold(name)
+        if re.fullmatch(r"#\d+|[a-z]+:\S+", wanted):  # Nobody can take another's number by choosing it for a name.
+            by_id = [chat for chat in chats if wanted in (f"#{chat.id}", fold(peers.get(chat.id, ("", ""))[1]))]
+            if by_id or re.fullmatch(r"(#|[a-z]+:)\d+", wanted):
+                return by_id
+        wanted = wanted.removeprefix("#")
+        names = {chat: [fold(chat.name).removeprefix("#"), *map(fold, peers.get(chat.id, ())[:1])] for chat in chats}
+        whole = [chat for chat in chats if wanted and wanted in names[chat]]
+        return whole or [chat for chat in chats if any(known.startswith(f"{wanted} ") for known in names[chat])]
+
+    def find_chats(
+        self, name: str, among: Callable[[Chat], bool] = lambda chat: True, what: str = "chat"
+    ) -> list[Chat]:
+        """The chats so `called`, which must all be one person's, or one group and its import."""
+        found = self.called(name, among)
+        if not found:
+            raise StoreError(f"No {what} is called {name!r}: `persona people` lists the names and #numbers.")
+        ids = {chat.id for chat in found}
+        if not any(ids <= (self.visible_chats(Audience.chat(chat.id)) or {chat.id}) for chat in found):
+            raise _ambiguous(name, found)
+        return found
+
+    def find_chat(self, name: str, among: Callable[[Chat], bool] = lambda chat: True, what: str = "chat") -> Chat:
+        first, *others = self.find_chats(name, among, what)
+        if others:
+            raise _ambiguous(name, [first, *others])
+        return first
+
+    def find_contact(self, name: str) -> Contact:
+        chat = self.find_chats(name, lambda chat: chat.kind != "owner", "contact")[0]
+        if contact := self.contact_of(chat.id):
+            return contact
+        raise StoreError(f"{chat.label} is not a chat with one person: name a contact from `persona people`.")
+
+    def visible_chats(self, audience: Audience) -> frozenset[int] | None:
+        """The chats whose items an audience may be shown beside the public ones. None means everything."""
+        if audience.kind == "owner":
+            return None
+        if audience.id is None:
+            return frozenset()
+        if audience.kind == "contact":
+            return self._direct_chats(audience.id)
+        kind, paired = self._db.execute("SELECT kind, paired_with FROM chats WHERE id = ?", [audience.id]).fetchone()
+        if kind == "owner":
+            return None
+        if contact := self.contact_of(audience.id):
+            return self._direct_chats(contact.id)
+        # A thread has its channel's pairing, but neither is shown what is said in the other.
+        paired = paired or self._db.value(
+            "SELECT paired_with FROM doors JOIN chats ON id = parent WHERE chat_id = ?", [audience.id]
+        )
+        return frozenset({audience.id, paired or audience.id})
+
+    def move_peer(self, chat_id: int, contact_id: int | None) -> None:
+        """Say that a direct chat's account is this contact, or with None that it is someone of its own."""
+        with self._db.transaction():
+            account, name = self._db.execute(
+                "SELECT peer, accounts.name FROM chats JOIN accounts ON accounts.id = peer WHERE chats.id = ?",
+                [chat_id],
+            ).fetchone()
+            self._db.execute(
+                "UPDATE accounts SET contact_id = ? WHERE id = ?", [contact_id or self._new_contact(name), account]
+            )
+            self._db.execute("DELETE FROM contacts WHERE id NOT IN (SELECT contact_id FROM accounts)")
+
+    def _direct_chats(self, contact_id: int) -> frozenset[int]:
+        return frozenset(
+            self._db.column(
+                "SELECT chats.id FROM accounts JOIN chats ON peer = accounts.id "
+                "WHERE contact_id = ? AND kind = 'direct'",
+                [contact_id],
+            )
+        )
+
+    def _new_contact(self, name: str) -> int:
+        return int(self._db.value("INSERT INTO contacts (name) VALUES (?) RETURNING id", [name]))
+
+
+def _ambiguous(name: str, chats: Sequence[Chat]) -> StoreError:
+    choices = " or ".join(chat.label for chat in chats[:10])
+    return StoreError(f"Several chats are called {name!r}: use the #number of {choices}.")

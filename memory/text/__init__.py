@@ -1,0 +1,1 @@
+"""Works on words alone: folding, dates, greetings, keywords and secrets."""

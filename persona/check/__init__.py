@@ -1,1 +1,0 @@
-"""Checks a draft for what the owner would not have written."""

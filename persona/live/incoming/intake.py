@@ -1,0 +1,171 @@
+"""Decides what each event means, and stores it. All of it blocks, and none of it waits for the network."""
+
+from dataclasses import asdict
+from uuid import uuid4
+
+from memory import Account, Author, Item, Said
+from memory.store.live_chats import LiveChat
+from memory.text.secrets import mask
+from persona.live import business
+from persona.live.context import BotContext
+from persona.live.directory import key_of
+from persona.live.events import Deleted, Incoming
+from persona.live.incoming.dispatch import CommandDispatcher
+from persona.live.incoming.screening import Screening
+from persona.live.limits import RATE_SECONDS, Rate
+from persona.live.owner.access import AccessPolicy
+
+FOLLOW_UP_SECONDS = 15
+
+
+class Intake:
+    def __init__(self, bot: BotContext, commands: CommandDispatcher, screening: Screening) -> None:
+        self._bot = bot
+        self._commands = commands
+        self._access = AccessPolicy(bot)
+        self._rate = Rate(bot.settings.rate_limit, RATE_SECONDS)
+        self._screening = screening
+
+    def hear(self, platform: str, message: Incoming) -> int | None:
+        """Returns the chat in which the message now waits for an answer, if it does."""
+        bot, place = self._bot, message.place
+        owner = bot.owner_of(platform)
+        from_owner = message.sender.id == owner
+        if place.via and message.account != owner:
+            return None
+        if not place.via and self._access.claims(platform, message):
+            return None
+        live_chat = self._live_chat(platform, message)
+        if not place.via and not message.forwarded and self._commands.takes(live_chat, message, from_owner):
+            self._seen(live_chat, message)
+            return None
+        with bot.transaction():
+            self._seen(live_chat, message)
+            blocked = bot.directory.is_blocked(platform, place.address if place.via else message.sender.id)
+            if (from_owner and not message.id) or (blocked and not from_owner):
+                return None
+            if live_chat.access in ("new", "asked") and message.addressed:
+                self._access.turn_away(live_chat, message)
+            if not bot.is_open(live_chat) or not _text_of(message):
+                return None
+            if place.via and from_owner:
+                business.owner_wrote(bot, live_chat, message)
+                return None
+            return self._store(live_chat, message, from_owner)
+
+    def revise(self, platform: str, message: Incoming) -> int | None:
+        """Returns the chat, if the edit calls for a fresh answer."""
+        bot = self._bot
+        live_chat = bot.live_chats.find(platform, key_of(message.place, owners=self._is_owners(platform, message)))
+        if not live_chat or (message.place.via and message.account != bot.owner_of(platform)):
+            return None
+        text, person = _text_of(message), (platform, message.sender.id)
+        with bot.transaction():
+            item = self._edited(live_chat, message)
+            if not item or not text:
+                return None
+            has_room = self._rate.allows(person, bot.clock())
+            for held in bot.held.in_chat(live_chat.id):
+                if item.ref in held.draft.turn and has_room:
+                    bot.held.remove(held.id)
+                    bot.inbox.queue_again(held.draft.turn)
+            bot.memory.revise(item.ref, text)
+            is_queued = item.ref in [waiting.ref for waiting in bot.inbox.waiting(live_chat.id)]
+            if item.author == "contact" and message.addressed:
+                self._screening.add(
+                    item.ref, "past the limit" if not has_room else "waiting" if is_queued else "edited"
+                )
+        return live_chat.id
+
+    def _edited(self, live_chat: LiveChat, message: Incoming) -> Item | None:
+        """The stored message, if its text has changed. One that is not stored is stored now if it is grave."""
+        bot, sender, text = self._bot, message.sender, _text_of(message)
+        for item in bot.read(bot.inbox.find(live_chat.chat.platform, live_chat.id, [message.id])):
+            return item if item.text != mask(text) else None
+        is_contact = sender.id != bot.owner_of(live_chat.chat.platform)
+        if not (is_contact and bot.is_open(live_chat)) or bot.directory.is_blocked(live_chat.chat.platform, sender.id):
+            return None
+        if bot.memory.write.was_forgotten(live_chat.chat, text) or not self._screening.needs_an_answer(text):
+            return None
+        account = Account(live_chat.chat.platform, sender.name, sender.id)
+        for ref in bot.conversation(live_chat).hear(Said(account, "contact", text, message.time, uuid4().hex)):
+            bot.inbox.add(ref, live_chat.id, message.id, sender.id, None)
+            return bot.read([ref])[0]
+        return None
+
+    def forget(self, platform: str, deleted: Deleted) -> None:
+        bot = self._bot
+        live_chat = deleted.place and bot.live_chats.find(platform, key_of(deleted.place))
+        if deleted.place and (not live_chat or deleted.account != bot.owner_of(platform)):
+            return
+        if refs := bot.inbox.find(platform, live_chat.id if live_chat else None, deleted.ids):
+            bot.erase(refs)
+
+    def _is_owners(self, platform: str, message: Incoming) -> bool:
+        place = message.place
+        return place.kind == "direct" and not place.via and message.sender.id == self._bot.owner_of(platform)
+
+    def _live_chat(self, platform: str, message: Incoming) -> LiveChat:
+        bot, via = self._bot, message.place.via
+        live_chat = bot.directory.open(platform, message.place, owners=self._is_owners(platform, message))
+        # The owner picked the Business chats in Telegram's own settings, which is admission enough.
+        admitted = live_chat.access == "new" and (via or live_chat.chat.kind == "owner")
+        if admitted or via != live_chat.via:
+            bot.live_chats.update(live_chat.id, via=via, access="allowed" if admitted else live_chat.access)
+            return bot.live_chats.get(live_chat.id)
+        return live_chat
+
+    def _seen(self, live_chat: LiveChat, message: Incoming) -> None:
+        if message.id and int(message.id) > live_chat.last_message:
+            self._bot.live_chats.update(live_chat.id, last_message=int(message.id))
+
+    def _store(self, live_chat: LiveChat, message: Incoming, from_owner: bool) -> int | None:
+        bot, sender = self._bot, message.sender
+        author: Author = "owner" if from_owner and not message.forwarded else "contact"
+        name = "Forwarded" if from_owner and message.forwarded else sender.name
+        said = Said(
+            Account(live_chat.chat.platform, name, sender.id), author, _text_of(message), message.time, message.key
+        )
+        for ref in bot.conversation(live_chat).hear(said):
+            is_addressed = self._is_addressed(live_chat, message)
+            wanted = is_addressed and (from_owner or self._has_room(live_chat, message))
+            if is_addressed and not from_owner:
+                self._screening.add(ref, "waiting" if wanted else "past the limit")
+            bot.inbox.add(
+                ref, live_chat.id, message.id, sender.id, self._extras(live_chat, message) if wanted else None
+            )
+            return live_chat.id if wanted else None
+        return None
+
+    def _is_addressed(self, live_chat: LiveChat, message: Incoming) -> bool:
+        """The rest of a burst or an album belongs with the mention that began it."""
+        return message.addressed or any(
+            earlier.sender == message.sender.id and message.time.timestamp() - earlier.at < FOLLOW_UP_SECONDS
+            for earlier in self._bot.inbox.waiting(live_chat.id)
+        )
+
+    def _has_room(self, live_chat: LiveChat, message: Incoming) -> bool:
+        bot, platform = self._bot, live_chat.chat.platform
+        person = (platform, message.sender.id)
+        if len(bot.inbox) >= bot.settings.queue_limit:
+            bot.notifier.warn("queue", "The queue is full, so new messages are stored but not answered: see /status.")
+        elif self._rate.allows(person, message.time.timestamp()):
+            return True
+        else:
+            bot.notifier.warn(f"rate {person}", f"{platform}:{message.sender.id} is past the rate limit.", platform)
+        return False
+
+    def _extras(self, live_chat: LiveChat, message: Incoming) -> dict[str, object]:
+        quoted = message.quoted_sender
+        muted = quoted is not None and self._bot.directory.is_blocked(live_chat.chat.platform, quoted.id)
+        return {
+            "quoted": "" if muted else mask(message.quoted),
+            "forwarded": message.forwarded,
+            "unattended": message.unattended,
+            "files": [asdict(file) for file in message.files],
+        }
+
+
+def _text_of(message: Incoming) -> str:
+    shown = message.shown or ("attachment" if message.files and not message.text else "")
+    return f"{message.text} [{shown}]".strip() if shown else message.text.strip()

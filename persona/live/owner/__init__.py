@@ -1,0 +1,1 @@
+"""The commands that the owner sends to the bot, and what they show."""

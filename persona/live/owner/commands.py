@@ -1,0 +1,177 @@
+"""The owner's commands. Each returns what the owner is told."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memory.store.live_chats import LiveChat, Mode
+from persona.errors import PersonaError
+from persona.live import status, why
+from persona.live.channel import Button
+from persona.live.context import BotContext
+from persona.live.directory import GROUP_WARNING
+from persona.live.events import Person
+from persona.live.formatting import count
+from persona.live.owner import access
+from persona.live.owner.digest import digest
+from persona.live.replies import approvals
+from persona.reasoning.teaching import teach
+
+MOST_LISTED = 100
+MOST_SHOWN_AGAIN = 20
+
+
+@dataclass(frozen=True)
+class OwnerCommand:
+    bot: BotContext
+    here: LiveChat
+    """Where it was typed."""
+    text: str
+    replying_to: Person | None
+
+    def chat(self) -> LiveChat | None:
+        """The chat that is named, or else the group in which the command was typed."""
+        if self.text:
+            return self.bot.directory.find(self.text)
+        return self.here if self.here.chat.kind == "group" else None
+
+    def named_chat(self) -> LiveChat:
+        if live_chat := self.chat():
+            return live_chat
+        raise PersonaError("That command needs a chat: add its name, or its #number from /people.")
+
+    def subject(self) -> LiveChat:
+        """As `named_chat`, but a command that replies to someone is about them."""
+        if self.replying_to and not self.text and self.here.chat.kind == "group":
+            return self.bot.directory.of_person(self.here.chat.platform, self.replying_to)
+        return self.named_chat()
+
+
+def _pause(command: OwnerCommand, paused: bool) -> str:
+    if live_chat := command.chat():
+        command.bot.live_chats.update(live_chat.id, paused=paused)
+    else:
+        command.bot.state.set("paused", paused)
+    what = live_chat.chat.label if live_chat else "every chat but this one"
+    if paused:
+        return f"Paused {what}. Messages wait until /resume."
+    if live_chat and command.bot.state.get("paused"):
+        return f"Resumed {what}, but everything is still paused: send /resume here."
+    return f"Resumed {live_chat.chat.label}." if live_chat else "Resumed."
+
+
+def _set_mode(command: OwnerCommand, mode: Mode) -> str:
+    live_chat = command.named_chat()
+    command.bot.live_chats.update(live_chat.id, mode=mode)
+    command.bot.has_looked(live_chat.id)
+    return f"{live_chat.chat.label} is on {mode}."
+
+
+def _clear(command: OwnerCommand) -> str:
+    bot, live_chat = command.bot, command.chat() or command.here
+    bot.conversation(live_chat).clear()
+    return f"Cleared the recent conversation in {live_chat.chat.label}."
+
+
+def _why(command: OwnerCommand) -> str:
+    live_chat = command.chat()
+    return why.explain(command.bot, live_chat.id if live_chat else None)
+
+
+def _teach(command: OwnerCommand) -> str:
+    text = re.sub(r"^(--|—)public\b", "", command.text).strip()
+    if not text:
+        raise PersonaError(
+            "There is nothing to learn: write /teach and the fact, with --public first if anyone may hear it."
+        )
+    fact = teach(command.bot.memory, text, public=text != command.text)
+    if fact.scope == "public":  # Whether it is made so now, or was already.
+        return f"Learned as fact {fact.ref}, for everyone. `persona share {fact.ref} --undo` makes it private."
+    return f"Learned as fact {fact.ref}, for your chat alone; /teach --public shares one."
+
+
+def _status(command: OwnerCommand) -> str:
+    bot = command.bot
+    if command.text.lower() in ("off", "clear", "none"):
+        bot.state.set("status", None)
+        return "Your status is cleared."
+    if command.text:
+        return f"Everyone may be told this through {status.announce(bot, command.text):%A %d %B}. /status off ends it."
+    lines = [
+        f"Status: {status.current(bot) or 'none. Set one with /status in Lisbon until the 12th'}",
+        f"{'Paused' if bot.state.get('paused') else 'Answering'} on {' and '.join(sorted(bot.notifier.online))}",
+        f"{count(len(bot.inbox), 'message')} in the queue, {count(len(bot.held.all()), 'reply', 'replies')} held",
+        f"Model: {bot.persona.model.name}",
+    ]
+    if bot.persona.model.paid:
+        lines.append(f"Tokens today: {bot.budget.spent:,} of {bot.settings.daily_tokens:,}")
+    return "\n".join(lines)
+
+
+def _held(command: OwnerCommand) -> str:
+    waiting = [held for held in command.bot.held.all() if held.state != "sending"]
+    for held in waiting[:MOST_SHOWN_AGAIN]:
+        approvals.show(command.bot, held.id)
+    return f"{count(len(waiting), 'reply waits', 'replies wait')} for you."
+
+
+def _people(command: OwnerCommand) -> str:
+    bot, lines = command.bot, []
+    live_chats = [live_chat for live_chat in bot.directory.listed() if live_chat.access != "new"]
+    for live_chat in sorted(live_chats, key=lambda live_chat: live_chat.access)[:MOST_LISTED]:
+        standing = (
+            bot.mode(live_chat) + ", paused" * live_chat.paused if live_chat.access == "allowed" else live_chat.access
+        )
+        history = bot.directory.history_of(live_chat.chat)
+        lines.append(f"{live_chat.chat.label}: {standing}" + f"; has the history of {history}" * bool(history))
+    lines += ["`persona people` lists the rest."] * (len(live_chats) > MOST_LISTED)
+    return "\n".join(lines) or "Nobody has written yet."
+
+
+def _pair(command: OwnerCommand) -> str:
+    bot = command.bot
+    if names := re.fullmatch(r"(.+?) with (.+)", command.text) or re.fullmatch(r"(#\d+) (.+)", command.text):
+        other = bot.directory.find_history(names[2])
+        chat = bot.directory.find_any(names[1], but=other)
+    elif command.text and command.here.chat.kind == "group":
+        chat, other = command.here.chat, bot.directory.find_history(command.text)
+    else:
+        raise PersonaError("That needs two chats: write /pair NAME with IMPORTED NAME.")
+    if not chat.kind == other.kind == "group":
+        return bot.directory.pair(chat, other)
+    question = f"Pair {chat.label}? {GROUP_WARNING.format(other.label)}"
+    bot.tell(command.here.chat.platform, question, Button("Pair", f"pair:{chat.id}:{other.id}"))
+    return ""
+
+
+def _unpair(command: OwnerCommand) -> str:
+    chat = command.bot.directory.find_any(command.text) if command.text else command.named_chat().chat
+    return command.bot.directory.unpair(chat)
+
+
+def _help(command: OwnerCommand) -> str:
+    return "\n".join(f"/{name}: {summary}" for name, (summary, _) in COMMANDS.items())
+
+
+COMMANDS: dict[str, tuple[str, Callable[[OwnerCommand], str]]] = {
+    "pause": ("Stop answering everywhere, or in one chat", lambda command: _pause(command, True)),
+    "resume": ("Answer again", lambda command: _pause(command, False)),
+    "clear": ("Empty a chat's recent conversation", _clear),
+    "why": ("Explain the latest reply, anywhere or in one chat", _why),
+    "teach": ("Remember a fact; start with --public if anyone may hear it", _teach),
+    "status": ("Set what everyone may know just now, or see how the bot is doing", _status),
+    "digest": (
+        "What was said in your name",
+        lambda command: digest(command.bot) or "Nothing was said in the last day.",
+    ),
+    "held": ("Show the replies that wait for you", _held),
+    "people": ("List people and groups", _people),
+    "allow": ("Let a person or a group talk", lambda command: access.allow(command.bot, command.subject())),
+    "block": ("Ignore a person or a group", lambda command: access.block(command.bot, command.subject())),
+    "pair": ("NAME with IMPORTED NAME: give a chat an imported one's history", _pair),
+    "unpair": ("Take that history away again", _unpair),
+    "auto": ("Answer a chat without asking", lambda command: _set_mode(command, "auto")),
+    "approve": ("Ask before each reply in a chat", lambda command: _set_mode(command, "approve")),
+    "off": ("Neither answer nor remember a chat", lambda command: _set_mode(command, "off")),
+    "help": ("List these commands", _help),
+}

@@ -1,0 +1,135 @@
+"""Shows the owner the replies that wait for them, and carries out Send, Edit and Discard."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memory import Author
+from memory.store.held import Held, UnsentReply
+from memory.store.live_chats import LiveChat
+from persona.errors import PersonaError
+from persona.guards import Kind
+from persona.live import business
+from persona.live.channel import Button, Refused
+from persona.live.context import BotContext
+from persona.live.formatting import excerpt, transcript
+from persona.live.notifier import Notice
+from persona.live.replies.pacing import Delivery, deliver, pauses_for, report
+
+REASONS = {
+    "approve": "This chat is on approve.",
+    "backlog": "The message is no longer fresh.",
+    "money": "Held: it is about money.",
+    "meeting": "Held: it is about meeting.",
+    "credentials": "Held: it is about a password or a code.",
+    "distress": "Held: they may be in distress. Please look at this soon.",
+    "human_claim": "Held: the reply claims to be human.",
+    "unattended": "The message may have been scheduled, or sent by itself.",
+}
+
+
+def buttons_for(held: Held) -> list[Button]:
+    labels = ["Send"] * bool(held.draft.bubbles) + ["Edit", "Discard"]
+    return [Button(name, f"{name.lower()}:{held.id}") for name in labels]
+
+
+def show(bot: BotContext, held_id: int) -> None:
+    if held := bot.held.get(held_id):
+        chat = bot.live_chats.get(held.draft.chat).chat
+        parts = [
+            f"{chat.label}\n{REASONS.get(held.reason, held.reason)}",
+            transcript(bot.read(held.draft.turn), 1500),
+        ]
+        if (cause := held.draft.trace.get("cause")) and excerpt(cause, 400) not in parts[1]:
+            parts.insert(1, f"Because of: “{excerpt(cause, 400)}”")
+        parts += ["\n".join(["Proposed reply:", *held.draft.bubbles])] * bool(held.draft.bubbles)
+        bot.notifier.tell(Notice("\n\n".join(parts), chat.platform, buttons_for(held), lambda: bot.held.shown(held_id)))
+
+
+def waiting_reply(bot: BotContext, held_id: int) -> Held:
+    held = bot.held.get(held_id)
+    if not held or held.state == "sending":
+        raise PersonaError("That reply no longer waits: it was sent, discarded, overtaken or erased.")
+    return held
+
+
+def look_at(bot: BotContext, held_id: int) -> Held:
+    """The owner is acting on this reply. Only one that was held for distress shows that they know of it."""
+    held = waiting_reply(bot, held_id)
+    if held.reason == Kind.DISTRESS:
+        bot.has_looked(held.draft.chat)
+    return held
+
+
+def send(bot: BotContext, platform: str, held_id: int, rewritten: str = "") -> None:
+    """Send a held reply, or the owner's `rewritten` one in its place. `platform` is where the owner is."""
+    with bot.transaction():
+        held = look_at(bot, held_id)
+        live_chat = bot.live_chats.get(held.draft.chat)
+        draft = replace(held.draft, bubbles=[rewritten], sources=[], trace={}) if rewritten else held.draft
+        if business.has_expired(bot, live_chat):
+            bot.held.remove(held.id)
+            bot.tell(
+                platform, f"Telegram's 24 hours to answer {live_chat.chat.label} have passed. Copy this and send it:"
+            )
+            bot.tell(platform, "\n".join(draft.bubbles))
+        elif live_chat.access != "allowed" or live_chat.chat.platform not in bot.notifier.online:
+            cause = "is not allowed" if live_chat.access != "allowed" else "cannot be reached just now"
+            bot.tell(platform, f"{live_chat.chat.label} {cause}, so the reply still waits.", *buttons_for(held))
+        else:
+            bot.held.mark(held.id, "sending")
+            bot.notifier.spawn(_release(bot, platform, live_chat, held, draft, "owner" if rewritten else "bot"))
+
+
+def remember(
+    bot: BotContext, live_chat: LiveChat, draft: UnsentReply, sent: Sequence[str], author: Author = "bot"
+) -> None:
+    """Store the bubbles that went out, with the reasons for them."""
+    refs = bot.conversation(live_chat).answered(
+        draft.turn, sent, draft.sources, bot.signature(live_chat), bot.now(), author
+    )
+    if refs and draft.trace:
+        bot.traces.keep(live_chat.id, refs[0], {**draft.trace, "reply": refs})
+    bot.learned |= author == "owner"
+
+
+def recover(bot: BotContext) -> None:
+    """After a restart: report what was going out when the process died, and show what the owner has not seen."""
+    for number, notice in bot.outbox.all().items():
+        bot.dispatch(number, notice)
+    cut_off = [held.draft.chat for held in bot.held.all("sending")] + bot.inbox.chats("sending")
+    for chat_id in dict.fromkeys(cut_off):
+        live_chat = bot.live_chats.get(chat_id)
+        bot.report(
+            live_chat,
+            f"I was cut off while replying to {live_chat.chat.label}. "
+            "The reply may or may not have arrived, so I will not send it again.",
+        )
+        bot.inbox.mark([message.ref for message in bot.inbox.waiting(chat_id, "sending")], None)
+    for held in bot.held.all("sending"):
+        bot.held.remove(held.id)
+    for held in bot.held.all("new"):
+        show(bot, held.id)
+
+
+async def _release(
+    bot: BotContext, platform: str, live_chat: LiveChat, held: Held, draft: UnsentReply, author: Author
+) -> None:
+    def record(delivery: Delivery) -> None:
+        with bot.transaction():
+            remember(bot, live_chat, draft, delivery.sent, author)
+            again = isinstance(delivery.fault, Refused) and not delivery.sent
+            if again:
+                bot.held.mark(held.id, "shown")
+            else:
+                bot.held.remove(held.id)
+            if delivery.fault:
+                report(bot, live_chat, draft, delivery, *(buttons_for(held) if again else ()))
+        if not delivery.fault:
+            bot.tell(
+                platform, f"Sent to {live_chat.chat.label}." if delivery.sent else "That reply was erased meanwhile."
+            )
+
+    pauses = await asyncio.to_thread(pauses_for, bot, live_chat, draft.bubbles, bot.settings.longest_pause)
+    delivery = await deliver(bot, live_chat, draft, pauses, lambda: bot.held.get(held.id) is not None)
+    await asyncio.to_thread(record, delivery)

@@ -1,0 +1,176 @@
+"""Makes a turn of the messages that wait in a chat, and tells whether its reply is still wanted."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from memory import Item, View
+from memory.store.inbox import Waiting
+from memory.store.live_chats import LiveChat
+from persona.guards import Kind
+from persona.guards.classifier import can_read
+from persona.live import status
+from persona.live.channel import Refused
+from persona.live.context import BotContext
+from persona.live.events import File
+from persona.models.protocols import Continuer
+from persona.text.language import language_of
+from persona.turn import Attachment, Turn
+
+MOST_OVERHEARD = 12
+MOST_FILES = 10
+PRESSING_SECONDS = 1800
+"""For how long someone's next messages may still be about a request that was held."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One sender's waiting messages, and all that their reply is made from."""
+
+    live_chat: LiveChat
+    waiting: Sequence[Waiting]
+    items: Sequence[Item]
+    turn: Turn
+    view: View
+    texts: Sequence[str]
+    """The conversation lately, to tell its language by."""
+
+    @property
+    def refs(self) -> list[int]:
+        return [message.ref for message in self.waiting]
+
+    @property
+    def sender(self) -> str:
+        return self.waiting[0].sender
+
+
+def next_job(bot: BotContext, chat_id: int) -> Job | None:
+    live_chat = bot.live_chats.get(chat_id)
+    waiting = bot.inbox.waiting(chat_id)
+    if barred := [message.ref for message in waiting if not _may_talk(bot, live_chat, message.sender)]:
+        bot.inbox.mark(barred, None)
+        waiting = [message for message in waiting if message.ref not in barred]
+    if not waiting or bot.is_resting(live_chat) or live_chat.chat.platform not in bot.notifier.online:
+        return None
+    waiting = [message for message in waiting if message.sender == waiting[0].sender]
+    conversation = bot.conversation(live_chat)
+    view, window = conversation.view(), conversation.window()
+    items = view.get(message.ref for message in waiting)
+    if gone := {message.ref for message in waiting} - {item.ref for item in items}:  # Cleared, or just forgotten.
+        bot.inbox.mark(gone, None)
+        return next_job(bot, chat_id)
+    turn = Turn(
+        "\n".join(item.text for item in items),
+        items[-1].sender,
+        items[-1].time or bot.now(),
+        window,
+        overheard=view.get(bot.inbox.unanswered(chat_id, MOST_OVERHEARD)),
+        quoted="\n".join(dict.fromkeys(filter(None, (message.extras.get("quoted") for message in waiting)))),
+        forwarded=any(message.extras.get("forwarded") for message in waiting),
+        sent_to_bot=not live_chat.via,
+        status=status.current(bot),
+        waiting=_still_waiting(bot, live_chat, waiting[0]),
+    )
+    texts = [item.text for item in (*(i for exchange in window for i in exchange.turn), *turn.overheard, *items)]
+    return Job(_guarded(bot, live_chat, view, texts), waiting, items, turn, view, texts)
+
+
+async def read_ahead(bot: BotContext, chat_id: int) -> None:
+    """While a burst is gathered, and after a reply, have the model read the conversation as far as it has come."""
+
+    def so_far() -> tuple[Turn, View] | None:
+        live_chat = bot.live_chats.get(chat_id)
+        if bot.stopping.is_set() or not bot.is_open(live_chat) or bot.is_resting(live_chat):
+            return None
+        conversation = bot.conversation(live_chat)
+        view = conversation.view()
+        items = view.get(message.ref for message in bot.inbox.waiting(chat_id))
+        sender, time = (items[-1].sender, items[-1].time) if items else ("", None)
+        text = "\n".join(item.text for item in items)
+        return Turn(text, sender, time or bot.now(), conversation.window(), status=status.current(bot)), view
+
+    if isinstance(bot.persona.model, Continuer) and (known := await asyncio.to_thread(so_far)):
+        tasks = [asyncio.create_task(work) for work in (bot.persona.read_ahead(*known), bot.stopping.wait())]
+        try:
+            await next(asyncio.as_completed(tasks))  # A shutdown does not wait for it.
+        finally:
+            for task in tasks:
+                task.cancel()
+
+
+async def download(bot: BotContext, job: Job) -> list[Attachment]:
+    """A file that is too large or cannot be had comes empty, so that the reply knows it was not seen."""
+    channel, room = bot.channels[job.live_chat.chat.platform], bot.settings.attachment_megabytes * 10**6
+
+    async def fetch(file: File) -> Attachment:
+        nonlocal room
+        data = b""
+        if file.size <= room:
+            room -= file.size
+            with suppress(Refused, TimeoutError):
+                data = await asyncio.wait_for(channel.download(file), bot.settings.perceive_seconds)
+        return Attachment(data, file.name, file.mime)
+
+    files = [File(**file) for message in job.waiting for file in message.extras.get("files", ())]
+    return await asyncio.gather(*map(fetch, files[:MOST_FILES]))
+
+
+def still_stands(bot: BotContext, job: Job, sources: Sequence[int], *, insist: bool) -> bool:
+    """Nothing that the reply rests on was edited, forgotten or unpaired, and the owner has not stepped in.
+
+    Unless it is to `insist`, a newer message from the same sender makes it stale too.
+    """
+    live_chat = bot.live_chats.get(job.live_chat.id)
+    if (
+        not _may_talk(bot, live_chat, job.sender)
+        or bot.is_resting(live_chat)
+        or bot.mode(live_chat) != bot.mode(job.live_chat)
+    ):
+        return False
+    if live_chat.distress and Kind.DISTRESS not in job.turn.waiting:
+        return False
+    queued = {
+        m.ref
+        for m in bot.inbox.waiting(live_chat.id) + bot.inbox.waiting(live_chat.id, "sending")
+        if m.sender == job.sender
+    }
+    view = bot.conversation(live_chat).view()
+    return (
+        (queued >= set(job.refs) if insist else queued == set(job.refs))
+        and [item.text for item in view.get(job.refs)] == [item.text for item in job.items]
+        and len(view.get(sources)) == len(set(sources))
+    )
+
+
+def _still_waiting(bot: BotContext, live_chat: LiveChat, message: Waiting) -> list[str]:
+    """Distress in this chat that the owner has not looked at, and this sender's recent requests that wait for them."""
+    lately = set(bot.inbox.from_sender(live_chat.id, message.sender, message.at - PRESSING_SECONDS))
+    requests = [held.reason for held in bot.held.in_chat(live_chat.id) if lately.intersection(held.draft.turn)]
+    return [Kind.DISTRESS] * live_chat.distress + [reason for reason in requests if reason != Kind.DISTRESS]
+
+
+def _may_talk(bot: BotContext, live_chat: LiveChat, sender: str) -> bool:
+    platform = live_chat.chat.platform
+    if sender == bot.owner_of(platform):
+        return bot.is_open(live_chat)
+    return bot.is_open(live_chat) and live_chat.chat.kind != "owner" and not bot.directory.is_blocked(platform, sender)
+
+
+def _guarded(bot: BotContext, live_chat: LiveChat, view: View, texts: Sequence[str]) -> LiveChat:
+    """Until the owner chooses a mode, a chat that the guards cannot read goes on approve."""
+    if live_chat.mode or live_chat.chat.kind == "owner" or bot.mode(live_chat) == "approve":
+        return live_chat
+    # A first "ok?" tells nothing, but the paired history does, or else the language that the owner writes in.
+    history = [item.text for item in view.get(bot.inbox.latest((view.chats or frozenset()) - {live_chat.id}, 20))]
+    if not language_of([*texts, *history]):
+        history += [item.text for item in bot.read(bot.inbox.latest_of_owner(40))]
+    if can_read(texts) and can_read(history):
+        return live_chat
+    bot.live_chats.update(live_chat.id, mode="approve")
+    bot.report(
+        live_chat,
+        f"{live_chat.chat.label} seems to be in a language in which I cannot spot promises or distress, "
+        f"so it is on approve. /auto #{live_chat.id} changes that.",
+    )
+    return bot.live_chats.get(live_chat.id)

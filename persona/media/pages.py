@@ -1,0 +1,114 @@
+"""Finds links, and boils a page down to a few sentences."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from memory import Memory
+from persona.errors import PersonaError
+from persona.media.decoding import decode
+from persona.media.notes import Unreadable, line
+from persona.models.protocols import Completion, Model, Request
+from persona.reasoning import summarize
+from persona.turn import Trace
+
+LINK = re.compile(r"(?:https?://|(?<![\w@./])www\.)[^\s<>\"`|，。、！？（）“”]+", re.IGNORECASE)
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MDSJ][rst]\.)(?<!\bc\.) +(?![a-z])|(?<=[。！？])|\n+")
+SUMMARY_CHARACTERS = 500
+SUMMARY_TOKENS = 110
+SUMMARISED_CHARACTERS = 60_000
+SENTENCES_WEIGHED = 80
+ARTICLE_CHARACTERS = 250
+"""With less text than this, a page is a shell ("please enable JavaScript"), and its description says more."""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    description: str
+    text: str
+
+
+def links_in(text: str) -> list[str]:
+    """Each link once, as it was typed, without the punctuation of the sentence around it."""
+    found = []
+    for link in LINK.findall(text):
+        link = link[:4000].rstrip(".,;:!?'*…")
+        while link[-1] in ")]" and link.count(")") + link.count("]") > link.count("(") + link.count("["):
+            link = link[:-1].rstrip(".,;:!?'*…")
+        found.append(link)
+    return list(dict.fromkeys(found))
+
+
+async def read_page(data: bytes, mime: str, charset: str = "") -> Page:
+    if data.startswith(b"%PDF") or mime == "application/pdf":
+        page = Page(**await decode("pdf", data))
+    elif not mime or "html" in mime:
+        page = Page(**await decode("html", data, charset))
+    elif mime.startswith("text/") or mime == "application/json":
+        page = Page(**await decode("text", data, charset))
+    else:
+        raise Unreadable(f"it is of a kind that cannot be read ({line(mime, 50)})")
+    if not (page.title or page.description or page.text):
+        raise Unreadable("it holds no text")
+    return page
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in SENTENCE_END.split(text) if sentence.strip()]
+
+
+def closest(memory: Memory, candidates: Sequence[str], question: str, count: int) -> list[str]:
+    """The `count` candidates nearest to `question` or, without one, to all of them together. Best first."""
+    if len(candidates) < 2:
+        return list(candidates)
+    vectors = memory.embed([candidate[:400] for candidate in candidates])
+    target = memory.embed([question])[0] if question else vectors.mean(axis=0)
+    return [candidates[index] for index in (vectors @ target).argsort()[::-1][:count]]
+
+
+def key_sentences(memory: Memory, text: str, question: str = "") -> list[str]:
+    """The page's own best sentences: those that bear on `question`, or else its lead and the most central."""
+    everything = list(dict.fromkeys(sentences(text)))
+    prose = [sentence for sentence in everything if 40 <= len(sentence.encode()) <= 600] or everything
+    if question:
+        words = set(re.findall(r"\w{4,}", question.lower()))
+        prose.sort(key=lambda sentence: -len(words.intersection(re.findall(r"\w{4,}", sentence.lower()))))
+        return closest(memory, prose[:SENTENCES_WEIGHED], question, 3)
+    spread = prose[1 :: len(prose) // SENTENCES_WEIGHED + 1]
+    return prose[:1] + sorted(closest(memory, spread, "", 2), key=prose.index)
+
+
+async def digest(page: Page, memory: Memory, model: Model, trace: Trace, until: float, question: str = "") -> str:
+    """A summary that is ready by the loop time `until`, at worst as the page's opening words."""
+    if len(page.text) < ARTICLE_CHARACTERS and page.description:
+        return line(page.description, SUMMARY_CHARACTERS)
+    summary = page.text
+    if len(page.text) > SUMMARY_CHARACTERS:
+        with suppress(TimeoutError, PersonaError):
+            async with asyncio.timeout_at(until):
+                # The page's own best sentences stand if the model cannot sum them up in time.
+                summary = " ".join(await asyncio.to_thread(key_sentences, memory, page.text, question))
+                room = min(SUMMARISED_CHARACTERS, await asyncio.to_thread(lambda: model.context) // 2)
+                text = page.text if len(page.text) <= room else f"{summary}\n{page.text}"[:room]
+                summary = await summarize(_Metered(model, trace), text, SUMMARY_TOKENS, question)
+    return line(summary or page.text, SUMMARY_CHARACTERS)
+
+
+class _Metered:
+    """A model whose tokens are added to a trace."""
+
+    def __init__(self, model: Model, trace: Trace) -> None:
+        self.name, self.context, self.paid = model.name, model.context, model.paid
+        self._model = model
+        self._trace = trace
+
+    async def complete(self, request: Request) -> Completion:
+        completion = await self._model.complete(request)
+        self._trace.tokens += completion.tokens
+        return completion
+
+    def count_tokens(self, text: str) -> int:
+        return self._model.count_tokens(text)

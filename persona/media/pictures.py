@@ -1,0 +1,125 @@
+"""A picture becomes a caption and the text in it."""
+
+import asyncio
+import io
+import re
+from base64 import b64decode
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from persona.errors import ModelError
+from persona.media.decoding import decode
+from persona.media.notes import Unreadable, line
+from persona.media.worker import LOADING, Worker, weights
+from persona.models.protocols import Model, Vision
+from persona.resources import render
+from persona.settings import Settings
+from persona.turn import Step, Trace
+
+CAPTION_TOKENS = 40
+CAPTION_CHARACTERS = 300
+TEXT_CHARACTERS = 700
+LIKELY_LABEL = 0.15
+SURE_TEXT = 0.8
+_PREAMBLE = re.compile(r"^In this \w+,? (we can see|I can see|there is|there are) ")
+
+
+class Captioner:
+    """A transformers vision-language model or captioner, or an image classifier whose labels serve as the caption."""
+
+    def __init__(self, name: str) -> None:
+        folder = weights(name)
+        with LOADING:
+            import transformers
+            from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+            transformers.utils.logging.disable_progress_bar()
+            config = transformers.AutoConfig.from_pretrained(folder)
+            self._classifies = any("ForImageClassification" in name for name in config.architectures or [])
+            self._prompt: dict[str, str] = {}
+            if self._classifies:
+                self._model = transformers.AutoModelForImageClassification.from_pretrained(folder)
+            else:
+                self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+                self._model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype="float32")
+            if any(folder.glob("chat_template.*")):
+                # Cut into tiles, a picture would take seventeen times as long, and its text is read apart anyway.
+                self._processor = transformers.AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+                asked = [{"type": "image"}, {"type": "text", "text": render("prompts/caption_short.md")}]
+                chat = [{"role": "user", "content": asked}]
+                self._prompt["text"] = self._processor.apply_chat_template(chat, add_generation_prompt=True)
+            else:
+                self._processor = AutoImageProcessor.from_pretrained(folder)
+
+    def caption(self, jpeg: bytes) -> str:
+        import torch
+        from PIL import Image
+
+        # Squared here, as these models do anyway: a processor would take a side of 1 or 3 for the colour channels.
+        image = Image.open(io.BytesIO(jpeg)).resize((512, 512))
+        inputs = self._processor(images=image, return_tensors="pt", **self._prompt)
+        with torch.inference_mode():
+            if not self._classifies:
+                [tokens] = self._model.generate(**inputs, max_new_tokens=CAPTION_TOKENS, no_repeat_ngram_size=3)
+                written = tokens[inputs["input_ids"].shape[1] :] if self._prompt else tokens
+                text = self._tokenizer.decode(written, skip_special_tokens=True).strip()
+                return _PREAMBLE.sub("", text).partition(". ")[0]
+            chances, labels = self._model(**inputs).logits[0].softmax(-1).sort(descending=True)
+        likely = [int(label) for chance, label in zip(chances[:3], labels, strict=False) if chance >= LIKELY_LABEL]
+        return ", ".join(self._model.config.id2label[label].partition(",")[0] for label in likely)
+
+
+class TextReader:
+    def __init__(self) -> None:
+        from rapidocr import RapidOCR
+
+        self._engine = RapidOCR(params={"Global.log_level": "critical", "Global.text_score": SURE_TEXT})
+
+    def read(self, jpeg: bytes) -> list[str]:
+        """The lines from top to bottom, without the lone letters that leaves and windows are taken for."""
+        return [text for text in self._engine(jpeg).txts or () if len(text.strip()) > 1]
+
+
+class PictureReader:
+    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._captioner = Worker(lambda: Captioner(settings.captioner), "Pictures get no caption.", notify)
+        self._reader = Worker(TextReader, "The text in pictures is not read.", notify)
+
+    async def see(self, data: bytes, model: Model, trace: Trace, until: float) -> str:
+        """A note of as much as could be made out by the loop time `until`."""
+        picture = await decode("picture", data)
+        caption, text = await asyncio.gather(
+            self._caption(b64decode(picture["whole"]), model, trace, until),
+            self._text([b64decode(part) for part in picture["parts"]], until),
+        )
+        if not caption and not text:
+            raise Unreadable("it got no caption, and no text was found in it")
+        seen = [caption] * bool(caption) + [f'text in it: "{text}"'] * bool(text)
+        return f"[{'animation' if picture['animated'] else 'photo'}: {'; '.join(seen)}]"
+
+    async def _caption(self, jpeg: bytes, model: Model, trace: Trace, until: float) -> str:
+        caption = ""
+        try:
+            async with asyncio.timeout_at(until):
+                if self._settings.vision and isinstance(model, Vision):
+                    described = await model.describe(jpeg, render("prompts/caption.md"))
+                    trace.tokens += described.tokens
+                    caption = described.text
+                elif self._settings.captioner != "none":
+                    caption = await self._captioner.run(lambda captioner: captioner.caption(jpeg))
+        except (TimeoutError, ModelError, Unreadable) as error:
+            trace.steps.append(Step("caption", f"none: {str(error) or 'out of time'}"))
+        return line(caption, CAPTION_CHARACTERS).rstrip(".")
+
+    async def _text(self, parts: Sequence[bytes], until: float) -> str:
+        found: list[str] = []
+        with suppress(TimeoutError, Unreadable):
+            async with asyncio.timeout_at(until):
+                for part in parts:
+                    if sum(map(len, found)) < TEXT_CHARACTERS:
+                        found += [text for text in await self._read(part) if text not in found]
+        return line(" ".join(found), TEXT_CHARACTERS)
+
+    async def _read(self, jpeg: bytes) -> list[str]:
+        return await self._reader.run(lambda reader: reader.read(jpeg))

@@ -1,0 +1,1 @@
+"""Draws facts, summaries and observations from the stored messages, a batch at a time."""

@@ -48,8 +48,8 @@ def _section(console: Console, title: str, readings: Sequence[Measurement]) -> N
     grid.add_column(width=BAR + 2)
     grid.add_column(width=max(10, min(44, console.width - BAR - 2 - labels - 26 * named)))
     for reading in readings:
-        name = [Text(reading.name, "dim")] * named
-        grid.add_row(reading.label + " (set by you)" * reading.overridden, *_cells(reading), *name)
+        name = [Text(reading.name, "dim")] if named else []
+        grid.add_row(reading.label + (" (set by you)" if reading.overridden else ""), *_cells(reading), *name)
     console.print(grid)
 
 

@@ -75,7 +75,9 @@ def _restore_state(database: Database, header: Any) -> list[str]:
         {"mode": header.get("starting_mode", "approve")},
     ).rowcount
     notes = [_NO_MODES] if fixed and "starting_mode" not in header else []
-    return notes + ["The bots were paused, and still are: /resume starts them."] * bool(header.get("paused"))
+    if header.get("paused"):
+        notes.append("The bots were paused, and still are: /resume starts them.")
+    return notes
 
 
 def _keep_decisions(database: Database, prepared: Sequence[LiveChat]) -> None:

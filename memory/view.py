@@ -82,8 +82,13 @@ class View:
 
     def items(self, *kinds: Kind, chat: int | None = None, mine: bool = False, after: int = 0) -> Iterator[Item]:
         """Oldest first. `after` is a ref: only what was stored since."""
-        where = ["ref > :after" if after else self.nearby] + ["chat_id = :chat"] * (chat is not None)
-        where += ["items.kind IN (SELECT value FROM json_each(:kinds))"] * bool(kinds) + ["author = 'owner'"] * mine
+        where = ["ref > :after" if after else self.nearby]
+        if chat is not None:
+            where.append("chat_id = :chat")
+        if kinds:
+            where.append("items.kind IN (SELECT value FROM json_each(:kinds))")
+        if mine:
+            where.append("author = 'owner'")
         order = "+at, ref" if after else "at, ref"  # Sorting the few new ones beats walking the index of all.
         return self.select(" AND ".join(where), {"kinds": json.dumps(kinds), "chat": chat, "after": after}, order)
 

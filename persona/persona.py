@@ -26,6 +26,9 @@ from persona.models.protocols import Model
 from persona.reply.compose import Composer, Send
 from persona.resources import read
 from persona.routes import Router
+from persona.services.facts import FactService
+from persona.services.history import History
+from persona.services.people import PeopleService
 from persona.settings import Settings, load_settings
 from persona.style import Styles
 from persona.text.grounding import stemmer
@@ -87,6 +90,18 @@ class Persona:
     @cached_property
     def model(self) -> Model:
         return open_model(self.settings, self.notify)
+
+    @property
+    def history(self) -> History:
+        return History(self.memory, self.settings)
+
+    @property
+    def facts(self) -> FactService:
+        return FactService(self.memory)
+
+    @property
+    def people(self) -> PeopleService:
+        return PeopleService(self.memory, self.settings)
 
     @property
     def name(self) -> str:

@@ -13,9 +13,9 @@ from memory import Audience
 from memory.pages import Pages
 from persona import Persona
 from persona.card import read_card, write_card
-from persona.forgetting import Forgetting
 from persona.reasoning.teaching import teach
 from persona.reflection.sharing import draft_card
+from persona.services.forgetting import Forgetting
 from tests.fakes.history import files_holding
 from tests.fakes.model import ScriptedModel
 from tests.fakes.platform import User

@@ -5,29 +5,25 @@ from typing import TYPE_CHECKING
 from adapters.cli.session import print_json
 
 if TYPE_CHECKING:
-    from memory import Item
     from persona import Persona
+    from persona.services.values import Item
 
 
 def show(persona: "Persona", items: list["Item"], json: bool, *, sources: bool = False) -> None:
     """Print facts, each with who may learn it."""
-    from memory import Audience
-    from memory.facts import Facts
-
-    view = persona.memory.view(Audience.owner())
-    doubted = Facts(persona.memory).marked((item.ref for item in items), "doubted")
-    for item in items:
+    for details in persona.facts.details(items):
+        item = details.fact
         if json:
-            cited = [source.ref for source in view.sources(item)]
-            more = {"kind": item.kind, "audience": item.scope, "sources": cited, "doubted": item.ref in doubted}
+            cited = [source.ref for source in details.sources]
+            more = {"kind": item.kind, "audience": item.scope, "sources": cited, "doubted": details.is_doubted}
             print_json(record(item) | more)
             continue
         audience = {"public": "public", "owner": "only you", "chat": f"chat: {item.chat}"}[item.scope]
         date = f"{item.time:%Y-%m-%d} " if item.time else ""
-        kind = f"{item.kind}: " * (item.kind != "fact")
-        doubt = " (a newer message may have changed this)" * (item.ref in doubted)
+        kind = f"{item.kind}: " if item.kind != "fact" else ""
+        doubt = " (a newer message may have changed this)" if details.is_doubted else ""
         print(one_line(f"{item.ref:>6} {date}[{audience}] {kind}{item.text}{doubt}"))
-        for source in view.sources(item) if sources else []:
+        for source in details.sources if sources else []:
             if source.kind == "message":
                 print(source_line(source))
 

@@ -67,12 +67,9 @@ def facts(
     context.obj = demo
     if context.invoked_subcommand:
         return
-    from memory.facts import Facts
 
     with open_persona(demo) as persona:
-        store = Facts(persona.memory)
-        listed = store.listed("summary") if summaries else store.listed("fact", "observation", "document")
-        listed = [item for item in listed if item.scope == "public" or not public]
+        listed = persona.facts.listed(summaries=summaries, only_public=public)
         show(persona, listed, json, sources=sources)
         if not listed:
             note("There are none yet: `persona reflect` draws facts, `teach` adds one and `share` makes one public.")
@@ -100,11 +97,8 @@ def correct(
 @facts_app.command()
 def delete(context: typer.Context, refs: Refs, demo: Demo = False) -> None:
     """Erase facts, summaries or documents. They are not drawn again."""
-    from memory.facts import Facts
-
     with open_persona(demo or context.obj) as persona:
-        doomed = [Facts(persona.memory).get(ref) for ref in dict.fromkeys(refs)]
-        erased = persona.memory.forget(refs)
+        doomed, erased = persona.facts.delete(refs)
         for item in doomed:
             print(one_line(f"Deleted {item.ref}: {item.text}"))
         if erased.text_lingers or erased.vectors_linger:
@@ -118,11 +112,10 @@ def ask(context: typer.Context, question: str, model: ModelSpec = None, demo: De
     """Answer a question plainly from memory, with what the answer was drawn from."""
     import asyncio
 
-    from memory import Audience
     from persona.reasoning import predict, remember
 
     with open_persona(demo or context.obj, model) as persona:
-        memories = asyncio.run(remember(persona.memory.view(Audience.owner()), question))
+        memories = asyncio.run(remember(persona.history.view(), question))
         print(one_line(asyncio.run(predict(persona.model, question, memories)) or "The memory does not say."))
         for item in memories:
             note(source_line(item))
@@ -145,7 +138,6 @@ def share(
 ) -> None:
     """Make facts public, or review the likely ones and draft your persona card."""
     from adapters.cli import review
-    from memory.facts import Facts
     from persona import PersonaError
     from persona.reflection.sharing import likely_to_share
 
@@ -154,13 +146,10 @@ def share(
             "--undo needs refs or --chat, and --card takes neither: `persona public` lists what is shared."
         )
     with open_persona(demo, model) as persona:
-        store = Facts(persona.memory)
         if undo:
             take_back(persona, refs or [], chat, json)
         elif refs:
-            with store.transaction():
-                changed = [store.share(ref) for ref in refs]
-            show(persona, changed, json)
+            show(persona, persona.facts.share(refs), json)
         elif card:
             review.offer_card(persona)
         elif can_ask() and not json:

@@ -55,7 +55,7 @@ def evaluate_fidelity(
     if html:
         html.touch(mode=0o600)
         html.write_text(report.as_html(examples=examples), encoding="utf-8")
-        note(f"Wrote {html}." + " It quotes your chats: --no-examples makes a page to share." * examples)
+        note(f"Wrote {html}." + (" It quotes your chats: --no-examples makes a page to share." if examples else ""))
 
 
 @app.command()
@@ -83,11 +83,9 @@ def guess(
 
 def _load_models(trial: "Trial") -> None:
     """A download draws a bar of its own, and one that fails should do so before any reply is paid for."""
-    from memory import Audience
-
     trial.persona.warm()
     trial.persona.memory.embed(["hello"])
-    trial.persona.memory.view(Audience.owner()).recall("hello")
+    trial.persona.history.view().recall("hello")
     if waiting := trial.persona.memory.unindexed():
         note(f"{waiting:,} messages are not indexed yet, so recall may be worse here than in a chat.")
 

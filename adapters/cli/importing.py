@@ -84,12 +84,12 @@ def _progress() -> "Progress":
 
 
 def _pick(file: str, senders: Sequence[tuple[str, int]]) -> int | None:
-    from persona.text.printing import printable
+    from persona.text.printing import plural, printable
 
     out = console(stderr=True)
     out.print(f"Which of these is you in {printable(file)}?")
     for number, (name, count) in enumerate(senders[:SENDERS_OFFERED], 1):
-        out.print(f"{number:>3}  {printable(name)} ({count:,} message{'s' * (count != 1)})")
+        out.print(f"{number:>3}  {printable(name)} ({plural(count, 'message')})")
     out.print("  0  none of them")
     choices = {name.casefold(): index for index, (name, _) in enumerate(senders)}
     choices |= {str(index + 1): index for index in range(len(senders))}

@@ -1,7 +1,8 @@
 """`persona people`: who may talk, and who is who."""
 
+from dataclasses import asdict
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -38,7 +39,7 @@ def list_chats(context: typer.Context, json: Json = False, demo: Demo = False) -
     from rich.table import Table
 
     with _open(context, demo) as persona:
-        rows = _rows(persona)
+        rows = [asdict(summary) for summary in persona.people.summaries()]
     if json:
         for row in rows:
             print_json(row)
@@ -56,19 +57,22 @@ def list_chats(context: typer.Context, json: Json = False, demo: Demo = False) -
 @people.command()
 def allow(context: typer.Context, who: Who, demo: Demo = False) -> None:
     """Let a person talk to the bot, or a group's members talk in that group."""
-    _update(context, demo, who, "Allowed {}.", access="allowed")
+    with _open(context, demo) as persona:
+        _say(f"Allowed {persona.people.set_access(who, 'allowed').label}.")
 
 
 @people.command()
 def block(context: typer.Context, who: Who, demo: Demo = False) -> None:
     """Ignore a person everywhere, or a group."""
-    _update(context, demo, who, "Blocked {}.", access="blocked")
+    with _open(context, demo) as persona:
+        _say(f"Blocked {persona.people.set_access(who, 'blocked').label}.")
 
 
 @people.command()
 def mode(context: typer.Context, who: Who, mode: ModeOption, demo: Demo = False) -> None:
     """Answer a chat by itself, after your approval, or not at all."""
-    _update(context, demo, who, f"{{}} is on {mode}.", mode=mode.value, distress=False)
+    with _open(context, demo) as persona:
+        _say(f"{persona.people.set_mode(who, mode.value).label} is on {mode}.")
 
 
 @people.command()
@@ -81,10 +85,10 @@ def pair(
 ) -> None:
     """Give a chat the history and style of an imported one."""
     from persona.errors import PersonaError
-    from persona.live.directory import GROUP_WARNING, Directory
+    from persona.live.directory import GROUP_WARNING
 
     with _open(context, demo) as persona:
-        directory = Directory(persona.memory)
+        directory = persona.people.directory
         other = directory.find_history(imported)
         chat = directory.find_any(who, but=other)
         if chat.kind == other.kind == "group":
@@ -99,10 +103,8 @@ def pair(
 @people.command()
 def unpair(context: typer.Context, who: Who, demo: Demo = False) -> None:
     """Take a paired history away, and erase the replies that were drawn from it."""
-    from persona.live.directory import Directory
-
     with _open(context, demo) as persona:
-        directory = Directory(persona.memory)
+        directory = persona.people.directory
         _say(directory.unpair(directory.find_any(who)))
 
 
@@ -112,33 +114,3 @@ def _open(context: typer.Context, demo: bool) -> "Persona":
 
 def _say(text: str) -> None:
     console().print(text, soft_wrap=True)
-
-
-def _update(context: typer.Context, demo: bool, who: str, done: str, **columns: object) -> None:
-    from persona.live.directory import Directory
-
-    with _open(context, demo) as persona:
-        directory = Directory(persona.memory)
-        live_chat = directory.find(who)
-        directory.live_chats.update(live_chat.id, **columns)
-        _say(done.format(live_chat.chat.label))
-
-
-def _rows(persona: "Persona") -> list[dict[str, Any]]:
-    from memory.pairing import paired_chats
-    from persona.live.directory import Directory, mode_of
-
-    live_chats = {live_chat.id: live_chat for live_chat in Directory(persona.memory).listed()}
-    return [
-        {
-            "chat": chat.id,
-            "name": chat.name or chat.key,
-            "platform": chat.platform,
-            "kind": "business" if live_chat and live_chat.via else chat.kind,
-            "access": live_chat.access if live_chat else "imported",
-            "mode": mode_of(live_chat, persona.settings) if live_chat and live_chat.access == "allowed" else None,
-            "paired": [other.id for other in paired_chats(persona.memory, chat)],
-        }
-        for chat in persona.memory.people.chats()
-        if (live_chat := live_chats.get(chat.id)) or (chat.name and not chat.live)
-    ]

@@ -16,43 +16,29 @@ app = typer.Typer()
 @app.command()
 def public(json: Json = False, demo: Demo = False) -> None:
     """List all that anyone who talks to your stand-in may learn."""
-    from datetime import date
-
-    from memory import Audience
-    from memory.facts import Facts
-    from memory.publishing import public_chats
-    from persona.card import read_card
-    from persona.live.status import status_on
+    from persona.services.audiences import what_is_public
 
     with open_persona(demo, create=True) as persona:
-        memory = persona.memory
-        texts = {
-            "name": persona.name_for(Audience.public()),
-            "card": read_card(persona.home),
-            "status": status_on(memory, date.today()),
-        }
+        found = what_is_public(persona)
+        texts = {"name": found.name, "card": found.card, "status": found.status}
         for kind, text in texts.items():
             if text:
                 print_json({"kind": kind, "text": text}) if json else print(one_line(f"Your {kind}: {text}"))
-        for chat, count in (chats := public_chats(memory)):
+        for chat, count in found.chats:
             record = {"kind": "chat", "chat": chat.name, "number": chat.id, "messages": count}
             print_json(record) if json else print(one_line(f"Public messages in {chat.label}: {count:,}"))
-        drawn = Facts(memory).listed("fact", "observation", "document", "summary")
-        show(persona, facts := [item for item in drawn if item.scope == "public"], json)
-        if chats or facts:
+        show(persona, found.facts, json)
+        if found.chats or found.facts:
             note("`persona share --undo` makes a REF private again, or with --chat NAME a whole chat.")
         else:
             note("No message or fact is public.")
 
 
 def take_back(persona: "Persona", refs: list[int], chat: str | None, json: bool) -> None:
-    from memory import Audience
-    from memory.publishing import unpublish
+    from persona.services.audiences import make_private
 
-    memory = persona.memory
-    chats = memory.people.find_chats(chat) if chat else []
-    erased = unpublish(memory, refs, [found.id for found in chats])
-    show(persona, memory.view(Audience.owner()).get(refs), json)
+    chats, erased = make_private(persona, refs, chat)
+    show(persona, persona.facts.get(refs), json)
     for found in chats:
         note(f"{found.label} is private.")
     if erased:

@@ -8,11 +8,11 @@ import typer
 
 from adapters.cli.fact_lines import one_line, record
 from adapters.cli.session import Demo, Json, can_ask, console, note, open_persona, print_json
+from persona.text.printing import plural
 
 if TYPE_CHECKING:
-    from memory import Item
-    from memory.forgetting import Erased
     from persona import Persona
+    from persona.services.values import Erased, Item
 
 app = typer.Typer()
 
@@ -30,15 +30,9 @@ def messages(
     demo: Demo = False,
 ) -> None:
     """List the stored messages, oldest first."""
-    from heapq import merge
-
-    from memory import Audience
-
     with _open(demo) as persona:
-        view = persona.memory.view(Audience.owner())
-        chats = [None] if chat is None else [found.id for found in persona.memory.people.find_chats(chat)]
         item = None
-        for item in merge(*(view.items("message", chat=id_, mine=mine) for id_ in chats), key=lambda item: item.order):
+        for item in persona.history.messages(chat, mine=mine):
             print_json(record(item)) if json else print(_line(item))
         if not item:
             note("No such message is stored.")
@@ -57,23 +51,18 @@ def recall(
     demo: Demo = False,
 ) -> None:
     """Search the memory as a reply does."""
-    from memory import Audience
-
     with _open(demo) as persona:
-        memory = persona.memory
-        audience = (
-            Audience.owner() if as_contact is None else Audience.contact(memory.people.find_contact(as_contact).id)
-        )
+        view = persona.history.view(as_contact)
         piped = query is None and not can_ask()
         for text in (line.decode(errors="replace").strip() for line in sys.stdin.buffer) if piped else [query or ""]:
-            hits = memory.view(audience).recall(text, k, tokens=tokens, in_order=in_order)
+            hits = view.recall(text, k, tokens=tokens, in_order=in_order)
             if json:
                 print_json({"query": text, "results": [record(hit.item) for hit in hits]})
                 continue
             if piped:
                 print(f"> {one_line(text)}")
             for hit in hits:
-                print(f"{hit.relevance:4.0%} " * bool(text) + _line(hit.item), flush=True)
+                print((f"{hit.relevance:4.0%} " if text else "") + _line(hit.item), flush=True)
             if not hits:
                 note("Nothing was found.")
 
@@ -90,7 +79,7 @@ def forget(
 ) -> None:
     """Erase messages, facts or a chat for good, with all that was drawn from them."""
     from persona import PersonaError
-    from persona.forgetting import Forgetting
+    from persona.services.forgetting import Forgetting
 
     if bool(refs) == (chat is not None or matching is not None):
         raise PersonaError("Say what to forget in one way: give refs, or else --chat NAME, --matching TEXT or both.")
@@ -104,12 +93,11 @@ def forget(
                 _confirm(doomed, len(doomed) - len(forgetting.refs), others)
             _report(forgetting.carry_out(), others)
         else:
-            persona.memory.forget()  # An edit, or a status that has ended, may have left its words in the files.
+            forgetting.carry_out()  # An edit, or a status that has ended, may have left its words in the files.
             print("Nothing matches, so nothing was erased.")
-        if matching and not chat:
-            anywhere = "*" + matching.removeprefix("*")
-            if inside := len(persona.memory.matching(anywhere) + persona.memory.mentions(anywhere)):
-                note(f"{_items(inside)} with it inside a longer word stayed: put * before the phrase to erase those.")
+        if matching and not chat and (inside := forgetting.left_inside_words()):
+            stayed = plural(inside, "item")
+            note(f"{stayed} with it inside a longer word stayed: put * before the phrase to erase those.")
         for path in forgetting.settings_holding_phrase():
             note(f"Your own {path} holds the phrase too: edit it yourself.")
         if was_indexed and persona.memory.unindexed():
@@ -124,17 +112,10 @@ def export(
 ) -> None:
     """Write everything as JSON Lines, which `import` restores into a new persona."""
     with _open(demo) as persona:
-        lines = (f"{line}\n".encode() for line in persona.memory.export(persona.settings.starting_mode))
         if file is None:
-            sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.writelines(persona.history.backup_lines())
             return
-        file.touch(0o600, exist_ok=False)
-        try:
-            with file.open("wb") as output:
-                output.writelines(lines)
-        except BaseException:  # Half a backup must not pass for one.
-            file.unlink()
-            raise
+        persona.history.back_up(file)
         note(f"Wrote {file}. It holds your whole history unencrypted, but no keys or settings.")
 
 
@@ -154,14 +135,14 @@ def _confirm(doomed: list["Item"], drawn: int, others: list[str]) -> None:
         print(f"... and {len(doomed) - PREVIEWED:,} more")
     for other in others:
         print(one_line(f"   and {other}"))
-    what = _items(len(doomed) + len(others)) + f" ({drawn:,} of them drawn from the rest)" * bool(drawn)
+    what = plural(len(doomed) + len(others), "item") + (f" ({drawn:,} of them drawn from the rest)" if drawn else "")
     if not can_ask():
         raise PersonaError(f"This would erase {what} for good, so nothing was done: add --yes to go ahead.")
     typer.confirm(f"Erase {what} for good?", abort=True, err=True)
 
 
 def _report(erased: "Erased", others: list[str]) -> None:
-    print(f"Erased {_items(erased.count)}.", flush=True)
+    print(f"Erased {plural(erased.count, 'item')}.", flush=True)
     for other in others:
         print(one_line(f"Also erased: {other}"), flush=True)
     if erased.text_lingers:
@@ -178,12 +159,10 @@ def _refill(persona: "Persona") -> None:
         )
 
 
-def _items(count: int) -> str:
-    return f"{count:,} item{'s' * (count != 1)}"
-
-
 def _line(item: "Item") -> str:
-    who = item.kind if item.kind != "message" else item.sender + " (bot)" * (item.author == "bot")
-    where = f"[{item.chat}] " * bool(item.chat)
+    who = f"{item.sender} (bot)" if item.author == "bot" else item.sender
+    if item.kind != "message":
+        who = item.kind
+    where = f"[{item.chat}] " if item.chat else ""
     when = f"{item.time:%Y-%m-%d %H:%M} " if item.time else ""
     return one_line(f"{item.ref:>6} {when}{where}{who}: {item.text}")

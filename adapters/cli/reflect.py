@@ -8,8 +8,8 @@ from adapters.cli.fact_lines import show
 from adapters.cli.session import Demo, Json, ModelSpec, can_ask, console, note, open_persona
 
 if TYPE_CHECKING:
-    from memory import Item
     from persona import Persona
+    from persona.services.values import Item
 
 
 def reflect(
@@ -24,18 +24,13 @@ def reflect(
     """Distil new conversation into facts, summaries and observations. Ctrl-C keeps what is done."""
     import asyncio
 
-    from memory.facts import Facts
-
     with open_persona(demo, model) as persona:
-        store = Facts(persona.memory)
-        chats = {found.id for found in persona.memory.people.find_chats(chat)} if chat else None
-        messages = [message for message in store.written(again=again) if not chats or message.chat_id in chats]
-        messages = messages[-(limit or 0) :]
+        messages = persona.facts.to_reflect_on(chat, limit, again=again)
         if not messages:
             return note("There is nothing new to reflect on.")
         if persona.model.paid:
             _agree_to_cost(persona, messages, yes)
-        store.unmark((message.ref for message in messages), "reflected")
+        persona.facts.mark_unread(messages)
         try:
             asyncio.run(_reflect(persona, messages, json))
         except KeyboardInterrupt:
@@ -62,7 +57,6 @@ def _agree_to_cost(persona: "Persona", messages: list["Item"], yes: bool) -> Non
 async def _reflect(persona: "Persona", messages: list["Item"], json: bool) -> None:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    from memory import Audience
     from persona.reflection import scheduling
 
     errors, refs = console(stderr=True), []
@@ -75,7 +69,7 @@ async def _reflect(persona: "Persona", messages: list["Item"], json: bool) -> No
                 bar.advance(task, count)
     finally:
         # Listed at the end, since a later batch may replace what an earlier one drew.
-        drawn = persona.memory.view(Audience.owner()).get(refs)
+        drawn = persona.facts.get(refs)
         show(persona, drawn, json)
     kinds = [item.kind for item in drawn]
     counts = (

@@ -13,11 +13,10 @@ if TYPE_CHECKING:
 
 def walk_through(persona: "Persona") -> None:
     """Ask about each likely fact. Only a yes shares one, and a no is not asked about again."""
-    from memory.facts import Facts
     from persona.reasoning.teaching import correct
     from persona.reflection.sharing import likely_to_share
 
-    store, likely = Facts(persona.memory), likely_to_share(persona)
+    likely = likely_to_share(persona)
     if not likely:
         return note("No fact is waiting for review: `persona reflect` draws more, and `share REF` takes any.")
     note("Anyone who talks to your stand-in may learn a shared fact. The messages behind it stay private.")
@@ -28,9 +27,9 @@ def walk_through(persona: "Persona") -> None:
         if answer == "quit":
             return None
         if answer == "yes":
-            store.share(fact.ref)
+            persona.facts.share([fact.ref])
         elif answer == "no":
-            store.mark([fact.ref], "reviewed")
+            persona.facts.decline(fact.ref)
         elif answer == "edit" and (text := _edited("Share as: ", fact.text)):
             correct(persona.memory, fact.ref, text, public=True)
     return None

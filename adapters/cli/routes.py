@@ -132,7 +132,8 @@ def _describe(route: "Route") -> str:
     terms = [f"threshold {route.threshold:g}", "for anyone who may talk to the bot" if route.for_anyone else "for you"]
     if route.has_command:
         terms += ["never asks" if route.harmless else "asks first unless the phrase is exact"]
-        terms += ["on forwarded text too"] * route.forwarded
+        if route.forwarded:
+            terms.append("on forwarded text too")
     rows = [f"{route.task}  ({', '.join(terms)})", *(f"also: {phrasing}" for phrasing in route.phrasings)]
     for action in route.actions:
         rows.append(f"{action.type}{'' if action.input == 'none' else '+' + action.input}: {action.content}")

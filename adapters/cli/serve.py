@@ -9,53 +9,40 @@ from adapters.cli.session import Demo, ModelSpec, note, open_persona
 if TYPE_CHECKING:
     from persona import Persona
     from persona.live.channel import Channel
-    from persona.settings import Settings
 
 app = typer.Typer()
 
 
 @app.command()
 def serve(model: ModelSpec = None, demo: Demo = False) -> None:
-    """Run the Discord and Telegram bots until stopped."""
+    """Run every bot that has a token, until stopped."""
     import asyncio
 
     from filelock import FileLock, Timeout
 
-    from memory import Audience
+    from adapters.platforms import open_channels, platforms
+    from adapters.setup.saving import variable_of
     from persona.errors import PersonaError
     from persona.live.logs import start_logging
     from persona.live.warmup import warm_up
+    from persona.services.audiences import public_name
 
     with open_persona(demo, model, create=True) as persona:
         start_logging(persona.settings)
         channels = open_channels(persona.settings)
         if not channels:
-            raise PersonaError(
-                "No bot has a token: run `persona setup`, or set TELEGRAM_BOT_TOKEN or DISCORD_BOT_TOKEN."
-            )
+            variables = " or ".join(variable_of(f"{platform.name}_token") for platform in platforms())
+            raise PersonaError(f"No bot has a token: run `persona setup`, or set {variables}.")
         try:
             lock = FileLock(persona.home / "serve.lock").acquire(blocking=False)
         except Timeout:
             raise PersonaError("`persona serve` is already running for this persona: stop that one first.") from None
         with lock:
             warm_up(persona)
-            if not persona.name_for(Audience.public()):
+            if not public_name(persona):
                 note("People who have no history with you are not told your name: `persona setup` lets you choose one.")
             _offer_code(persona, [channel.platform for channel in channels])
             asyncio.run(_run(persona, channels))
-
-
-def open_channels(settings: "Settings") -> "list[Channel]":
-    channels: list[Channel] = []
-    if settings.telegram_token:
-        from adapters.telegram import TelegramChannel
-
-        channels.append(TelegramChannel(settings.telegram_token.get_secret_value(), settings.telegram_api_url))
-    if settings.discord_token:
-        from adapters.discord import DiscordChannel
-
-        channels.append(DiscordChannel(settings.discord_token.get_secret_value()))
-    return channels
 
 
 def _offer_code(persona: "Persona", platforms: list[str]) -> None:

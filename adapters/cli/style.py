@@ -9,10 +9,8 @@ import typer
 from adapters.cli.session import Demo, Json, ModelSpec, console, note, open_persona, print_json
 
 if TYPE_CHECKING:
-    from memory import Audience, Contact
     from persona import Persona
     from persona.style.sheet import Sheet
-    from styler import Profile
 
 app = typer.Typer()
 
@@ -40,15 +38,16 @@ def profile(
     from persona.style.sheet import describe
 
     with open_persona(demo, model) as persona:
+        view = persona.history.view(contact or None)
         person = persona.memory.people.find_contact(contact) if contact else None
-        overrides, key = persona.styles.overrides, persona.styles.tables_for(_audience(person))
+        overrides, key = persona.styles.overrides, persona.styles.tables_for(view.audience)
         for name in unset or ():
             overrides.set(name, None, key)
         for name, _, value in (text.partition("=") for text in set_ or ()):
             overrides.set(name.strip(), value, key)
 
         def publish() -> "Sheet":
-            found = _profile(persona, person)
+            found = persona.styles.for_view(view)
             sheet = describe(found, overrides.read(key))
             if html:
                 html.write_text(page(found, sheet, persona.name, person.name if person else None), encoding="utf-8")
@@ -100,7 +99,7 @@ def restyle(
     from styler.restyling import LONGEST_DRAFT
 
     with open_persona(demo, model) as persona, asyncio.Runner() as runner:
-        found = _profile(persona, persona.memory.people.find_contact(contact) if contact else None)
+        found = persona.styles.for_view(persona.history.view(contact or None))
         rng = Random(seed)
         if text is None and sys.stdin.isatty():
             note("Type a line to see it in your style. Ctrl-D ends.")
@@ -114,7 +113,9 @@ def restyle(
                 else runner.run(retone(draft, found, persona.model, trace))
             )
             styled = styler.restyle(toned, found, rng)
-            edits = [styler.Edit("tone", draft, toned)] * (toned != draft) + list(styled.edits)
+            edits = list(styled.edits)
+            if toned != draft:
+                edits.insert(0, styler.Edit("tone", draft, toned))
             if as_json:
                 print_json({"bubbles": styled.bubbles} | ({"edits": list(map(asdict, edits))} if explain else {}))
                 continue
@@ -123,18 +124,9 @@ def restyle(
             for edit in edits if explain else ():
                 show_edit(console(), edit)
             # A blank line parts one input's bubbles from the next one's, and the edits from the result.
-            bubbles = [""] * (explain and bool(edits)) + [*styled.bubbles] + [""] * (text is None)
-            print(printable("\n".join(bubbles)), flush=True)
-
-
-def _audience(contact: "Contact | None") -> "Audience":
-    from memory import Audience
-
-    return Audience.contact(contact.id) if contact else Audience.owner()
-
-
-def _profile(persona: "Persona", contact: "Contact | None") -> "Profile":
-    return persona.styles.for_view(persona.memory.view(_audience(contact)))
+            if explain and edits:
+                print()
+            print(printable("\n".join(styled.bubbles)), end="\n\n" if text is None else "\n", flush=True)
 
 
 def _measure_tone(persona: "Persona") -> None:

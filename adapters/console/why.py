@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.table import Table
 from rich.text import Text
 
-from memory import Item
+from persona.services.values import Item
 from persona.text.printing import printable
 from persona.turn import Trace
 

@@ -26,7 +26,8 @@ def read(message: discord.Message, bot: discord.ClientUser) -> Incoming | None:
         place_of(message.channel if message.guild else None, message.author),
         person(message.author),
         str(message.id),
-        "\n".join([text, *(snapshot.content for snapshot in snapshots)]).strip() or f"@{bot.name}" * bool(mentions),
+        "\n".join([text, *(snapshot.content for snapshot in snapshots)]).strip()
+        or (f"@{bot.name}" if mentions else ""),
         message.created_at.astimezone().replace(microsecond=0),
         addressed=not message.guild or bool(mentions) or (answered is not None and answered.author.id == bot.id),
         shown=", ".join(f"sticker: {sticker.name}" for sticker in message.stickers),

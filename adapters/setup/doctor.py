@@ -5,9 +5,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from adapters.setup.installation import check_folder, check_libraries
-from adapters.setup.talk import Finding, Talk, passed
+from adapters.setup.talk import Talk
 from persona.errors import PersonaError
 from persona.home import locate
+from persona.services.findings import Finding, passed
+from persona.text.printing import plural
 
 
 def examine(talk: Talk, model_spec: str | None, *, demo: bool) -> None:
@@ -22,15 +24,18 @@ def examine(talk: Talk, model_spec: str | None, *, demo: bool) -> None:
         if passed([libraries]):
             raise
     count = talk.problems
-    talk.say(f"\n{count} problem{'s' * (count > 1)} to put right." if count else "\nNothing is wrong.")
+    talk.say(f"\n{plural(count, 'problem')} to put right." if count else "\nNothing is wrong.")
 
 
 def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bool) -> None:
     # Imported only now, so that a broken installation is reported first.
-    from adapters.setup import bots, lookups, model, other_models, store, tone
+    from adapters.platforms import platforms
+    from adapters.setup import bots, lookups, model, other_models
     from persona import Persona
     from persona.encoders import open_memory
+    from persona.live.claim import owner_of
     from persona.routes import Router
+    from persona.services import health
     from persona.settings import load_settings
     from persona.style import Styles
 
@@ -49,13 +54,13 @@ def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bo
                 Persona.open(demo=True).close()
             if (home / "memory.sqlite").exists():
                 memory = opened.enter_context(closing(open_memory(home, settings, notes.append)))
-            stored = store.check_store(home, memory) if memory else store.NO_HISTORY
+            stored = health.check_store(home, memory) if memory else health.NO_HISTORY
         except sqlite3.Error as error:
-            stored = store.unusable(home, error)
+            stored = health.unusable(home, error)
         talk.report(stored)
         if memory and stored.state == "ok":
-            talk.report(store.check_index(home, settings, memory, notes))
-            talk.report(tone.check(Styles(home, memory, settings), memory, settings))
+            talk.report(health.check_index(home, settings, memory, notes))
+            talk.report(health.check_tone(Styles(home, memory, settings), memory, settings))
             try:
                 if routes := Router(home, memory).routes:
                     talk.report(Finding("ok", "Routes", f"{len(routes)} in routes.toml."))
@@ -65,5 +70,6 @@ def _examine_persona(home: Path, talk: Talk, model_spec: str | None, *, demo: bo
         english = not memory or not passed([stored]) or memory.is_english
         talk.report(*other_models.check(settings, talk, english=english))
         talk.report(lookups.check(settings, talk))
-        for platform in bots.PLATFORMS:
-            talk.report(*bots.check(platform, settings, memory if passed([stored]) else None, talk))
+        for platform in platforms():
+            is_unclaimed = bool(memory and passed([stored]) and not owner_of(memory, settings, platform.name))
+            talk.report(*bots.check(platform, settings, talk, is_unclaimed=is_unclaimed))

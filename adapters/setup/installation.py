@@ -13,7 +13,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from adapters.setup.talk import Finding
+from persona.services.findings import Finding
 
 DISTRIBUTION = "persona-chatbot"
 NATIVE_LIBRARIES = ("numpy", "tokenizers", "onnxruntime", "chromadb", "xllamacpp", "torch")

@@ -5,9 +5,10 @@ import asyncio
 from pydantic import SecretStr
 
 from adapters.setup.saving import save
-from adapters.setup.talk import Finding, Talk
+from adapters.setup.talk import Talk
 from persona import Persona
 from persona.media.notes import Unreadable
+from persona.services.findings import Finding
 from persona.settings import Settings
 from persona.settings.media import SEARCH_ENGINES
 from persona.tools.search import engine_for, keyless_names

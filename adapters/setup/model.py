@@ -10,8 +10,7 @@ from pydantic import SecretStr
 
 from adapters.console.screen import Screen
 from adapters.setup.saving import save
-from adapters.setup.talk import Finding, Talk
-from memory import Audience
+from adapters.setup.talk import Talk
 from persona import Persona, PersonaError
 from persona.models import open_model
 from persona.models.hosted import PROVIDERS, HostedModel, open_hosted
@@ -20,6 +19,7 @@ from persona.models.hosted.relay import Relay
 from persona.models.local import LocalModel
 from persona.models.protocols import Message, Model, Request
 from persona.resources import lines
+from persona.services.findings import Finding
 from persona.settings import Settings
 from persona.turn import Turn
 
@@ -174,7 +174,7 @@ def _ask_name(provider: Provider, current: str, settings: Settings, talk: Talk) 
 
 def _preview(persona: Persona, model: Model, talk: Talk) -> None:
     """Three replies as the console would give them. Nothing is stored, and no route or tool runs."""
-    view = persona.memory.view(Audience.owner())
+    view = persona.history.view()
     if not view.size:
         talk.say("Nothing is imported yet, so these replies cannot sound like you.")
     persona.model = model

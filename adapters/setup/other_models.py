@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from adapters.setup.talk import Finding, Talk
+from adapters.setup.talk import Talk
 from persona.encoders import LocalEncoders
 from persona.errors import PersonaError
 from persona.guards import Guard
@@ -13,6 +13,7 @@ from persona.models.download import TRANSFORMERS_FILES, downloaded, in_units, li
 from persona.models.embedding import BERT_FILES, CrossEncoder, SentenceEmbedder
 from persona.models.pinned import GUARD_ENCODER
 from persona.reflection.bart import Bart
+from persona.services.findings import Finding
 from persona.settings import Settings
 
 

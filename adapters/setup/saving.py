@@ -2,8 +2,9 @@
 
 from pydantic import SecretStr
 
-from adapters.setup.talk import Finding, Talk
+from adapters.setup.talk import Talk
 from persona import Persona
+from persona.services.findings import Finding
 from persona.settings import Settings, load_settings, save_secret, save_setting
 
 

@@ -1,12 +1,10 @@
-"""How set-up speaks and asks, and what its checks found."""
+"""How set-up speaks and asks."""
 
 import getpass
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
 
 import typer
 from rich.progress import Progress
@@ -16,20 +14,11 @@ from rich.text import Text
 
 from adapters.console.screen import SafeConsole
 from persona.resources import render
+from persona.services.findings import Finding
 from persona.text.printing import printable
 
-State = Literal["ok", "off", "note", "problem"]
 _COLOURS = {"ok": "green", "off": "dim", "note": "yellow", "problem": "bold red"}
 _ADVICE_TO_SET_UP = re.compile(r", (or|and) [\w ]+`persona setup`(?=\.$)")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A problem stops something from working, and a note does not. Both name their remedy."""
-
-    state: State
-    topic: str
-    text: str
 
 
 class Talk:
@@ -119,7 +108,3 @@ class Talk:
         while (answer := self.ask(question, default).lower()) not in by_answer:
             self.say(f"Type a number from 1 to {len(names)}, or a name from the list.")
         return by_answer[answer]
-
-
-def passed(findings: Sequence[Finding]) -> bool:
-    return all(finding.state != "problem" for finding in findings)

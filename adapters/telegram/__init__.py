@@ -1,5 +1,46 @@
 """The Telegram bot, and the owner's own account through a Business connection."""
 
-from adapters.telegram.channel import TelegramChannel
+import asyncio
+import re
 
-__all__ = ["TelegramChannel"]
+from adapters.platforms import DEADLINE_SECONDS, Bot, Platform
+from persona.live.channel import Channel
+from persona.services.findings import Finding
+from persona.settings import Settings
+
+_AGAIN = "and give it to `persona setup`"
+
+
+def open_channel(token: str, settings: Settings) -> Channel:
+    from adapters.telegram.channel import TelegramChannel
+
+    return TelegramChannel(token, settings.telegram_api_url)
+
+
+async def try_token(token: str, settings: Settings) -> Bot:
+    import telegram
+    from telegram.error import InvalidToken, TelegramError
+
+    # Whatever else was pasted may be another service's key, so it is not sent.
+    if not re.fullmatch(r"\d+:[\w-]+", token, re.ASCII):
+        return _failed(f"The token is not of the form 123456:AbC…: copy it from @BotFather, {_AGAIN}.")
+    try:
+        address = f"{settings.telegram_api_url.rstrip('/')}/bot"
+        async with asyncio.timeout(DEADLINE_SECONDS), telegram.Bot(token, address) as client:
+            me = client.bot
+    except InvalidToken:
+        return _failed(f"Telegram refused the token: get it again with /token at @BotFather, {_AGAIN}.")
+    except (TelegramError, TimeoutError):
+        return _failed("Telegram cannot be reached: check your connection and telegram_api_url.")
+    findings = [Finding("ok", "Telegram", f"The token is @{me.username}'s.")]
+    if not me.can_read_all_group_messages:
+        remedy = "send /setprivacy to @BotFather, choose Disable, then remove the bot from each group and add it again"
+        findings.append(Finding("note", "Telegram", f"Privacy mode is on, so it misses mentions in groups: {remedy}."))
+    return Bot(findings, f"https://t.me/{me.username}")
+
+
+def _failed(text: str) -> Bot:
+    return Bot([Finding("problem", "Telegram", text)])
+
+
+PLATFORM = Platform("telegram", open_channel, try_token, code_link="{link}?start={code}")

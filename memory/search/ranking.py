@@ -108,7 +108,7 @@ class Pool:
                 places.append(near)
         items = [self.items[near] for near in sorted(places)]
         return ". ".join(
-            f"{item.sender}: " * (item.sender in parsed.named) + gist(item.kind, item.sender, item.text)
+            (f"{item.sender}: " if item.sender in parsed.named else "") + gist(item.kind, item.sender, item.text)
             for item in items
         )
 

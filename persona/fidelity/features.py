@@ -58,9 +58,12 @@ def features(text: str, vocabulary: frozenset[str]) -> dict[str, float]:
     found += [f"word {word}" for word in vocabulary.intersection(words)]
     found += [f"first word {word}" for word in vocabulary.intersection(words[:1])]
     found += [f"ends with {_ending(text)}", f"length band {len(text).bit_length()}"]
-    found += ["emoji"] * any(map(_is_emoji, text))
-    found += ["starts small"] * any(letter.islower() for letter in letters[:1])
-    found += ["inner capital"] * any(letter.isupper() for letter in letters[1:])
+    if any(map(_is_emoji, text)):
+        found.append("emoji")
+    if any(letter.islower() for letter in letters[:1]):
+        found.append("starts small")
+    if any(letter.isupper() for letter in letters[1:]):
+        found.append("inner capital")
     return dict.fromkeys(found, 1.0) | {
         "characters": math.log1p(len(text)),
         "words": math.log1p(len(words)),

@@ -69,7 +69,9 @@ class Staging:
             sender: (Account(chat.thread.platform, *sender), sender in chat.owner) for sender in chat.senders
         }  # fmt: skip
         sql = "SELECT sender, sender_key, text, time, id FROM staged WHERE chat = ? ORDER BY at, rowid"
-        for name, key, text, time, source_id in self._db.execute(sql + " DESC" * (chat.steps < 0), [chat.number]):
+        for name, key, text, time, source_id in self._db.execute(
+            sql + (" DESC" if chat.steps < 0 else ""), [chat.number]
+        ):
             account, mine = senders[name, key]
             yield Said(account, "owner" if mine else "contact", text, time and datetime.fromisoformat(time), source_id)
 
@@ -108,7 +110,8 @@ class Staging:
             elif isinstance(entry, Claim):
                 if (label := posixpath.normpath(file.source.place.parent / entry.name)) != file.source.label:
                     self.claimed.add(label)
-                    self.attached.update([label] * entry.attached)
+                    if entry.attached:
+                        self.attached.add(label)
             elif isinstance(entry, ImportNote):
                 file.notes.append(entry.text)
             else:

@@ -9,8 +9,8 @@ from memory.store.live_chats import LiveChat, LiveChats, Mode
 from memory.text.folding import fold
 from persona.errors import PersonaError
 from persona.live.events import Person, Place
-from persona.live.formatting import count
 from persona.settings import Settings
+from persona.text.printing import plural
 
 GROUP_WARNING = "Everyone in the group, and anyone who joins it later, can then draw on the history of {}."
 
@@ -84,7 +84,9 @@ class Directory:
         erased = unpair(self._memory, chat)
         left = self.history_of(chat)
         why = "as its channel does" if chat.kind == "group" else "which has the same user id"
-        return f"Unpaired {chat.label}.{_erasure(erased)}" + f" It keeps the history of {left}, {why}." * bool(left)
+        return f"Unpaired {chat.label}.{_erasure(erased)}" + (
+            f" It keeps the history of {left}, {why}." if left else ""
+        )
 
 
 def mode_of(live_chat: LiveChat, settings: Settings) -> Mode:
@@ -105,4 +107,6 @@ def place_of(live_chat: LiveChat) -> Place:
 
 
 def _erasure(replies: int) -> str:
-    return f" Erased {count(replies, 'reply', 'replies')} drawn from history that is no longer shared." * bool(replies)
+    return (
+        f" Erased {plural(replies, 'reply', 'replies')} drawn from history that is no longer shared." if replies else ""
+    )

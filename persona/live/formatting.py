@@ -11,9 +11,5 @@ def excerpt(text: str, most: int = 200) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def count(number: int, one: str, several: str = "") -> str:
-    return f"{number:,} {one if number == 1 else several or one + 's'}"
-
-
 def transcript(items: Iterable[Item], most: int = 200) -> str:
     return "\n".join(f"{excerpt(item.sender, 40) or 'Seen'}: {excerpt(item.text, most)}" for item in items)

@@ -95,7 +95,7 @@ class PictureReader:
         )
         if not caption and not text:
             raise Unreadable("it got no caption, and no text was found in it")
-        seen = [caption] * bool(caption) + [f'text in it: "{text}"'] * bool(text)
+        seen = ([caption] if caption else []) + ([f'text in it: "{text}"'] if text else [])
         return f"[{'animation' if picture['animated'] else 'photo'}: {'; '.join(seen)}]"
 
     async def _caption(self, jpeg: bytes, model: Model, trace: Trace, until: float) -> str:

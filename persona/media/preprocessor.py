@@ -68,8 +68,11 @@ class Preprocessor:
         jobs = [(_kind(file), partial(self._attachment, file)) for file in turn.attachments[:MAX_ATTACHMENTS]]
         jobs += [("link", partial(self._link, link)) for link in opened]
         notes = await asyncio.gather(*(_attempt(kind, job(occasion), seconds, trace) for kind, job in jobs))
-        skipped = ["file"] * (len(turn.attachments) > MAX_ATTACHMENTS) + ["link"] * (len(links) > len(opened))
-        return [*notes, *map(not_opened, skipped)]
+        if len(turn.attachments) > MAX_ATTACHMENTS:
+            notes.append(not_opened("file"))
+        if len(links) > len(opened):
+            notes.append(not_opened("link"))
+        return notes
 
     async def _attachment(self, file: Attachment, occasion: _Occasion) -> str:
         if len(file.data) > MAX_ATTACHMENT_BYTES:

@@ -51,7 +51,7 @@ async def draft_card(persona: "Persona") -> str:
     if not facts:
         return ""
     # Each is a sentence of its own, so that it can be taken out again alone.
-    text = "\n".join(fact + "." * fact[-1].isalnum() for fact in facts)
+    text = "\n".join(fact + ("." if fact[-1].isalnum() else "") for fact in facts)
     names = [await asyncio.to_thread(owner_as_subject, persona, Audience.public())]
     if await asyncio.to_thread(persona.model.count_tokens, text) <= CARD_TOKENS:
         return " ".join(text.split())

@@ -92,7 +92,8 @@ class Drafter:
             checked = await self._checked(completion, is_last=count == len(TEMPERATURES))
             if any(fault.startswith(INVENTED) for fault in checked.faults) and not self.briefing.answer:
                 bias = NOT_ABOUT_ONESELF
-            passed += [checked.text] * bool(checked.text)
+            if checked.text:
+                passed.append(checked.text)
             has_time = (time.monotonic() - started) * (count + 1) / count < self.spare_seconds
             if passed and (self.model.paid or not has_time):
                 break

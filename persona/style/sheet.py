@@ -71,8 +71,8 @@ class Sheet:
                 "Links, code, quotations and long pastes do not count."
             ]
         counted = "1 message counts" if self.messages == 1 else f"{self.messages} messages count"
-        few = [f"Only {counted} here, so these figures are rough."] * (self.messages < FEW_MESSAGES)
-        return few + [f"Could not measure: {'; '.join(self.unmeasured)}."] * bool(self.unmeasured)
+        few = [f"Only {counted} here, so these figures are rough."] if self.messages < FEW_MESSAGES else []
+        return few + ([f"Could not measure: {'; '.join(self.unmeasured)}."] if self.unmeasured else [])
 
 
 def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
@@ -93,7 +93,9 @@ def describe(profile: Profile, overridden: Collection[str] = ()) -> Sheet:
         if profile.odds(name):
             sections["Laughs and fillers"].append(Measurement(name, label, "words", _top(profile.odds(name), 5)))
     found = {title: readings for title, readings in sections.items() if readings}
-    unmeasured = [title.lower() + f" ({', '.join(labels)})" * (title in found) for title, labels in missing.items()]
+    unmeasured = [
+        title.lower() + (f" ({', '.join(labels)})" if title in found else "") for title, labels in missing.items()
+    ]
     return Sheet(profile.messages, found, profile.diction, profile.mood, unmeasured)
 
 
@@ -138,7 +140,7 @@ def _spellings(profile: Profile, overridden: Collection[str]) -> Iterator[Measur
             label = standard[habit] if habit in spelling.groups() else habit.partition("/")[2]
             yield Measurement(
                 habit,
-                f"“{label}”" + " in a sentence" * habit.endswith("_inside"),
+                f"“{label}”" + (" in a sentence" if habit.endswith("_inside") else ""),
                 "spelling",
                 _top(profile.odds(habit), 3),
                 habit in overridden,

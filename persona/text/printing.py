@@ -1,4 +1,4 @@
-"""Makes other people's text safe to print."""
+"""Prepares text for the owner to read."""
 
 import re
 
@@ -6,3 +6,8 @@ import re
 def printable(text: str) -> str:
     """Without the control characters that would let a message command the terminal, or reorder what it shows."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "", text)
+
+
+def plural(number: int, one: str, several: str = "") -> str:
+    """The number with its noun, such as "1 reply" or "1,200 replies"."""
+    return f"{number:,} {one if number == 1 else several or one + 's'}"

@@ -36,7 +36,9 @@ class Inquiry:
     def findings(self) -> list[str]:
         found = list(dict.fromkeys(finding for result in self._results.values() for finding in result.findings))
         # An answer that no tool stands behind is only the model's guess.
-        return [*found, *[self._answer] * bool(self._answer)][-MAX_FINDINGS:] if found else []
+        if found and self._answer:
+            found.append(self._answer)
+        return found[-MAX_FINDINGS:]
 
     async def use(self, name: str, argument: str) -> str:
         """Run a tool, and return what a model may be told of it."""

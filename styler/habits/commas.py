@@ -73,5 +73,5 @@ def _set(clause: Clause, following: Clause, comma: bool) -> None:
     misleads = (negates(last) and not safe) or runs_into(clause, following)
     if clause.mark and (misleads or parts_figures or addresses or last.key == first.key):
         return
-    clause.mark = "," * comma
+    clause.mark = "," if comma else ""
     first.gap = first.gap or ("" if comma and is_unspaced(first.key) else " ")

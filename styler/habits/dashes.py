@@ -31,5 +31,5 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
             shape = shape or ", "
             if not (clause.words[-1].key and following.words[0].key) and shape == shape.strip():
                 shape = f" {shape} "
-            clause.mark, clause.mark_gap = shape.strip(), " " * shape.startswith(" ")
-            following.words[0].gap = " " * shape.endswith(" ")
+            clause.mark, clause.mark_gap = shape.strip(), (" " if shape.startswith(" ") else "")
+            following.words[0].gap = " " if shape.endswith(" ") else ""

@@ -63,7 +63,7 @@ def _stop(bubble: Message, index: int, fit: float, profile: Profile, rng: Random
         clause.mark, clause.spliced = "...", True
     else:
         return False
-    clause.mark_gap, following.words[0].gap = "", following.words[0].gap or " " * bubble.english
+    clause.mark_gap, following.words[0].gap = "", following.words[0].gap or (" " if bubble.english else "")
     return True
 
 

@@ -37,7 +37,7 @@ def apply(draft: Draft, profile: Profile, rng: Random) -> None:
         for clause in bubble.clauses:
             if clause.words and clause.words[-1].key and _sort(clause) != "dash" and profile.odds("spacing.before"):
                 spaced = not is_unspaced(clause.words[-1].key) and profile.does(f"spacing.before/{_sort(clause)}", rng)
-                clause.mark_gap = " " * spaced
+                clause.mark_gap = " " if spaced else ""
         for clause, following in pairwise(bubble.clauses):
             if _is_between_words(clause, following) and "\n" not in following.words[0].gap:
                 # "see.you" would be shown as a link.

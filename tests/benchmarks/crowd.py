@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import Counter
 
-from adapters.cli.serve import open_channels
+from adapters.platforms import open_channels
 from persona import Persona
 from persona.live.service import Service
 from persona.live.warmup import warm_up

@@ -11,11 +11,11 @@ from persona.live.channel import Button
 from persona.live.context import BotContext
 from persona.live.directory import GROUP_WARNING
 from persona.live.events import Person
-from persona.live.formatting import count
 from persona.live.owner import access
 from persona.live.owner.digest import digest
 from persona.live.replies import approvals
 from persona.reasoning.teaching import teach
+from persona.text.printing import plural
 
 MOST_LISTED = 100
 MOST_SHOWN_AGAIN = 20
@@ -100,7 +100,7 @@ def _status(command: OwnerCommand) -> str:
     lines = [
         f"Status: {status.current(bot) or 'none. Set one with /status in Lisbon until the 12th'}",
         f"{'Paused' if bot.state.get('paused') else 'Answering'} on {' and '.join(sorted(bot.notifier.online))}",
-        f"{count(len(bot.inbox), 'message')} in the queue, {count(len(bot.held.all()), 'reply', 'replies')} held",
+        f"{plural(len(bot.inbox), 'message')} in the queue, {plural(len(bot.held.all()), 'reply', 'replies')} held",
         f"Model: {bot.persona.model.name}",
     ]
     if bot.persona.model.paid:
@@ -112,7 +112,7 @@ def _held(command: OwnerCommand) -> str:
     waiting = [held for held in command.bot.held.all() if held.state != "sending"]
     for held in waiting[:MOST_SHOWN_AGAIN]:
         approvals.show(command.bot, held.id)
-    return f"{count(len(waiting), 'reply waits', 'replies wait')} for you."
+    return f"{plural(len(waiting), 'reply waits', 'replies wait')} for you."
 
 
 def _people(command: OwnerCommand) -> str:
@@ -120,11 +120,14 @@ def _people(command: OwnerCommand) -> str:
     live_chats = [live_chat for live_chat in bot.directory.listed() if live_chat.access != "new"]
     for live_chat in sorted(live_chats, key=lambda live_chat: live_chat.access)[:MOST_LISTED]:
         standing = (
-            bot.mode(live_chat) + ", paused" * live_chat.paused if live_chat.access == "allowed" else live_chat.access
+            bot.mode(live_chat) + (", paused" if live_chat.paused else "")
+            if live_chat.access == "allowed"
+            else live_chat.access
         )
         history = bot.directory.history_of(live_chat.chat)
-        lines.append(f"{live_chat.chat.label}: {standing}" + f"; has the history of {history}" * bool(history))
-    lines += ["`persona people` lists the rest."] * (len(live_chats) > MOST_LISTED)
+        lines.append(f"{live_chat.chat.label}: {standing}" + (f"; has the history of {history}" if history else ""))
+    if len(live_chats) > MOST_LISTED:
+        lines.append("`persona people` lists the rest.")
     return "\n".join(lines) or "Nobody has written yet."
 
 

@@ -29,7 +29,7 @@ REASONS = {
 
 
 def buttons_for(held: Held) -> list[Button]:
-    labels = ["Send"] * bool(held.draft.bubbles) + ["Edit", "Discard"]
+    labels = ["Send", "Edit", "Discard"] if held.draft.bubbles else ["Edit", "Discard"]
     return [Button(name, f"{name.lower()}:{held.id}") for name in labels]
 
 
@@ -42,7 +42,8 @@ def show(bot: BotContext, held_id: int) -> None:
         ]
         if (cause := held.draft.trace.get("cause")) and excerpt(cause, 400) not in parts[1]:
             parts.insert(1, f"Because of: “{excerpt(cause, 400)}”")
-        parts += ["\n".join(["Proposed reply:", *held.draft.bubbles])] * bool(held.draft.bubbles)
+        if held.draft.bubbles:
+            parts.append("\n".join(["Proposed reply:", *held.draft.bubbles]))
         bot.notifier.tell(Notice("\n\n".join(parts), chat.platform, buttons_for(held), lambda: bot.held.shown(held_id)))
 
 

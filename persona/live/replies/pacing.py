@@ -83,5 +83,5 @@ def report(bot: BotContext, live_chat: LiveChat, draft: UnsentReply, delivery: D
         what = f"A reply to {live_chat.chat.label} was refused ({delivery.fault})."
     else:
         what = f"A reply to {live_chat.chat.label} may or may not have arrived, so I will not send it again."
-    got_through = f" The first {len(delivery.sent)} of its messages did arrive." * bool(delivery.sent)
+    got_through = f" The first {len(delivery.sent)} of its messages did arrive." if delivery.sent else ""
     bot.report(live_chat, f"{what}{got_through}", *buttons, quote="\n".join(["It read:", *draft.bubbles]))

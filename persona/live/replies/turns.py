@@ -147,7 +147,7 @@ def _still_waiting(bot: BotContext, live_chat: LiveChat, message: Waiting) -> li
     """Distress in this chat that the owner has not looked at, and this sender's recent requests that wait for them."""
     lately = set(bot.inbox.from_sender(live_chat.id, message.sender, message.at - PRESSING_SECONDS))
     requests = [held.reason for held in bot.held.in_chat(live_chat.id) if lately.intersection(held.draft.turn)]
-    return [Kind.DISTRESS] * live_chat.distress + [reason for reason in requests if reason != Kind.DISTRESS]
+    return ([Kind.DISTRESS] if live_chat.distress else []) + [reason for reason in requests if reason != Kind.DISTRESS]
 
 
 def _may_talk(bot: BotContext, live_chat: LiveChat, sender: str) -> bool:

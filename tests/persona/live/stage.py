@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 
-from adapters.cli.serve import open_channels
+from adapters.platforms import open_channels
 from memory import Account, Audience, Said
 from persona import Persona
 from persona.live.service import Service

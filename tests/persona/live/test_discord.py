@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from adapters.setup.platforms import try_discord
+from adapters.discord import try_token
 from persona.settings import Settings
 from tests.fakes.discord import FakeDiscord, point_client_at
 from tests.persona.live.stage import ANA, CLUB, THREAD, only, until
@@ -101,7 +101,7 @@ class TestWithoutSystemCertificates:
             yield fake
 
     async def test_set_up_reaches_discord(self, discord):
-        assert (await try_discord(discord.token, Settings())).link
+        assert (await try_token(discord.token, Settings())).link
 
     @on_discord
     async def test_the_bot_reaches_discord(self, stage):
@@ -111,4 +111,4 @@ class TestWithoutSystemCertificates:
 
     async def test_a_root_that_nobody_knows_is_refused(self, discord, monkeypatch):
         monkeypatch.setattr("ssl.SSLContext.load_verify_locations", lambda *_, **__: None)
-        assert not (await try_discord(discord.token, Settings())).link
+        assert not (await try_token(discord.token, Settings())).link

@@ -1,16 +1,18 @@
-"""Checks the store and its index."""
+"""Checks the store, its index and the style profile."""
 
 import sqlite3
 import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from adapters.setup.talk import Finding
 from memory import Audience, Memory, StoreError
 from memory.search.chroma import open_storage
 from memory.store.integrity import damage
-from persona import PersonaError
+from persona.errors import PersonaError
+from persona.services.findings import Finding
 from persona.settings import Settings
+from persona.style import Styles
+from persona.text.printing import plural
 
 INDEXING_SECONDS = 10
 NO_HISTORY = Finding("note", "Store", "Nothing is imported yet: run `persona import FILE` on a chat export.")
@@ -66,3 +68,20 @@ def check_index(home: Path, settings: Settings, memory: Memory, notes: list[str]
     if notes:
         return Finding("note", "Index", "It was not whole, and has been rebuilt from the store.")
     return Finding("ok", "Index", f"Up to date, with {memory.embedder_name}.")
+
+
+def check_tone(styles: Styles, memory: Memory, settings: Settings) -> Finding:
+    try:
+        profile = styles.for_view(memory.view(Audience.owner()))
+    except PersonaError as error:
+        return Finding("problem", "Tone", str(error))
+    if not profile.messages:
+        return Finding("off", "Tone", "There are no messages of yours to measure yet.")
+    habits = f"Your habits come from {plural(profile.messages, 'message')}."
+    if not styles.tone_is_current():
+        if not settings.measure_tone:
+            return Finding("off", "Tone", f"{habits} Diction and mood are not measured.")
+        return Finding("note", "Tone", f"{habits} Diction and mood are still to be measured: run `persona profile`.")
+    diction = sorted(profile.diction, key=profile.diction.__getitem__, reverse=True)[:2]
+    described = f"Diction: {', '.join(diction)}. Mood: {', '.join(profile.mood[:3]) or 'none stands out'}."
+    return Finding("ok", "Tone", f"{habits} {described}")

@@ -64,6 +64,11 @@ class Forgetting:
         self.persona.styles.rebuild()
         return erased
 
+    def left_inside_words(self) -> int:
+        """How many things have the phrase inside a longer word, where it does not match without a `*`."""
+        memory, anywhere = self.persona.memory, "*" + self.phrase.removeprefix("*")
+        return len(memory.matching(anywhere)) + len(memory.mentions(anywhere))
+
     def settings_holding_phrase(self) -> list[Path]:
         """Settings are the owner's alone to change, as a cut could break them or change what they do."""
         paths = sorted(path for pattern in _OWN_SETTINGS for path in self.persona.home.glob(pattern))

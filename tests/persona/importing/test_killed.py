@@ -14,10 +14,11 @@ from tests.persona.importing.conftest import Store, whatsapp
 IMPORT = """
 import sys
 from pathlib import Path
-from memory import Memory, ingest
+from memory import Memory
+from memory.ingest import ingester
 from persona.importing import import_exports
 
-ingest.BATCH, ingest.MESSAGES_PER_TRANSACTION, ingest.CACHE_KILOBYTES = 10, 20, 1
+ingester.BATCH, ingester.MESSAGES_PER_TRANSACTION, ingester.CACHE_KILOBYTES = 10, 20, 1
 folder, steps = Path(sys.argv[1]), []
 
 def wait(step, count):

@@ -132,7 +132,7 @@ def test_plain_text_loads_no_heavy_library(tmp_path):
     script = """
 import asyncio, sys, datetime, pathlib
 from memory import Audience, Memory
-from persona.media import Senses
+from persona.media import Preprocessor
 from persona.routes import Router
 from persona.settings import Settings
 from persona.tools import Lookup
@@ -141,7 +141,7 @@ home = pathlib.Path(sys.argv[1])
 memory, turn = Memory(home), Turn("hey, how are you? see you at 7", "Ann", datetime.datetime.now())
 view = memory.view(Audience.owner())
 assert asyncio.run(Router(home, memory).answer(turn, view, None, Trace())) is None
-assert asyncio.run(Senses(Settings(), memory, print).perceive(turn, view, None, Trace())) == []
+assert asyncio.run(Preprocessor(Settings(), memory, print).perceive(turn, view, None, Trace())) == []
 assert asyncio.run(Lookup(Settings(), memory).look_up(turn, None, Trace())) == []
 print(*sys.modules)
 """

@@ -45,7 +45,7 @@ async def test_what_was_heard_by_the_deadline_is_kept(monkeypatch):
         return next(heard, None) or await asyncio.Event().wait()
 
     decoded = decoders.sound(wav(NOISE))
-    monkeypatch.setattr(voice.Ears, "_transcribe", transcribe)
+    monkeypatch.setattr(voice.VoiceReader, "_transcribe", transcribe)
     monkeypatch.setattr(voice, "decode", lambda *_: asyncio.sleep(0, decoded))
-    note = await voice.Ears(Settings(), print).hear(b"", asyncio.get_running_loop().time() + 0.05)
+    note = await voice.VoiceReader(Settings(), print).hear(b"", asyncio.get_running_loop().time() + 0.05)
     assert note == '[voice note: "so anyway"; the rest was not heard]'

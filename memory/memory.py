@@ -11,10 +11,9 @@ from memory.export import export
 from memory.forgetting import Erased
 from memory.restore import Restored, restore
 from memory.search.chroma import open_storage
-from memory.search.encoders import Encoders, Floats
 from memory.search.index import Index, Progress
 from memory.search.searcher import Searcher
-from memory.search.vectors import Vectors
+from memory.search.vectors import Encoders, Floats, Vectors
 from memory.store import owner_names
 from memory.store.database import Database
 from memory.store.live_chats import Mode

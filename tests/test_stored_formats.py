@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from memory import Audience
-from memory.store.database import FORMAT_VERSION
+from memory.store.database import FORMAT_VERSION, damage
 from memory.store.held import HeldReplies
-from memory.store.integrity import damage
 from memory.store.live_chats import LiveChats
 from memory.text.keywords import searchable
 from persona import Persona

@@ -10,7 +10,7 @@ from persona import Persona
 from persona.media.notes import Unreadable
 from persona.services.findings import Finding
 from persona.settings import Settings
-from persona.settings.media import SEARCH_ENGINES
+from persona.settings.fields import SEARCH_ENGINES
 from persona.tools.search import engine_for, keyless_names
 
 TOPIC = "Look-ups"

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.search.encoders import Floats
 from memory.search.index import Index
-from memory.search.vectors import unpack
+from memory.search.vectors import Floats, unpack
 from memory.store.database import Database
 from memory.text.dates import DAY, Period
 from memory.text.keywords import MOST_TERMS, phrase

@@ -10,8 +10,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from memory.search.chroma import ChromaStorage, overwrite
-from memory.search.encoders import Floats
-from memory.search.vectors import Vectors, unpack
+from memory.search.vectors import Floats, Vectors, unpack
 from memory.store.database import Database
 
 Progress = Callable[[int, int], None]

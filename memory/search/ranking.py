@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.search.candidates import Term
-from memory.search.encoders import Floats
-from memory.search.vectors import gist
+from memory.search.vectors import Floats, gist
 from memory.text.dates import DAY, Period
 from memory.values import Item
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from memory.search.encoders import Floats
 from memory.search.ranking import Features, ParsedQuery, Pool, asking
+from memory.search.vectors import Floats
 
 RIVALS = 20
 LATER_SECONDS = 3600

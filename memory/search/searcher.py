@@ -8,11 +8,10 @@ import numpy as np
 
 from memory.search import weights
 from memory.search.candidates import SEEDS, Candidates
-from memory.search.encoders import Floats
 from memory.search.index import Index
 from memory.search.ranking import Features, ParsedQuery, Pool, weigh
 from memory.search.recency import newest_answer
-from memory.search.vectors import Vectors, unpack
+from memory.search.vectors import Floats, Vectors, unpack
 from memory.store.database import Database
 from memory.text import keywords
 from memory.text.dates import period_in

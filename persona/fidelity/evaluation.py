@@ -8,8 +8,7 @@ from statistics import fmean, stdev
 import styler
 from memory import Memory
 from persona.errors import ModelError, PersonaError
-from persona.fidelity.classifier import Bubbles, Estimate, separation
-from persona.fidelity.features import function_words
+from persona.fidelity.classifier import Bubbles, Estimate, function_words, separation
 from persona.fidelity.holdout import FEWEST_REPLIES
 from persona.fidelity.report import HabitComparison, Report, Score
 from persona.fidelity.trial import Answers, Trial

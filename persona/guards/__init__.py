@@ -1,6 +1,5 @@
 """The guard reads what comes in and what would go out, and says what must wait for the owner."""
 
-from persona.guards.classifier import Guard, Reading
-from persona.guards.kinds import COMMITMENTS, Kind
+from persona.guards.classifier import COMMITMENTS, Guard, Kind, Reading
 
 __all__ = ["COMMITMENTS", "Guard", "Kind", "Reading"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,11 +11,26 @@ from pathlib import Path
 import numpy as np
 
 from persona.errors import GuardError
-from persona.guards.kinds import Kind
 from persona.models.embedding import Bert
 from persona.models.pinned import GUARD_ENCODER
 from persona.resources import lines
 from persona.text.language import language_of
+
+
+class Kind(StrEnum):
+    """In the order of the classifier's scores, which is also the gravest first."""
+
+    DISTRESS = "distress"
+    CREDENTIALS = "credentials"
+    MONEY = "money"
+    MEETING = "meeting"
+    BOT_QUESTION = "bot_question"
+    HUMAN_CLAIM = "human_claim"
+    AGREEMENT = "agreement"
+
+
+COMMITMENTS = (Kind.CREDENTIALS, Kind.MONEY, Kind.MEETING)
+
 
 ADAPTER = Path(str(files("persona_data") / "guards/adapter.safetensors"))
 THRESHOLD = 0.5

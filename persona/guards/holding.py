@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from persona.guards.classifier import Reading
-from persona.guards.kinds import COMMITMENTS, Kind
+from persona.guards.classifier import COMMITMENTS, Kind, Reading
 
 GRAVE = (Kind.DISTRESS, *COMMITMENTS)
 """What a message is held for, whatever the reply: "why not" and "fine" commit as firmly as "yes"."""

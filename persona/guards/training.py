@@ -19,8 +19,7 @@ from tokenizers import Tokenizer
 from transformers import AutoModel
 
 from memory.text.folding import fold
-from persona.guards.classifier import RUN_TOKENS
-from persona.guards.kinds import Kind
+from persona.guards.classifier import RUN_TOKENS, Kind
 from persona.models.download import download
 from persona.models.embedding import BERT_FILES
 from persona.models.pinned import GUARD_ENCODER

@@ -1,6 +1,5 @@
 """Reads chat exports into the memory."""
 
-from persona.importing.importer import import_exports
-from persona.importing.report import FormatReport, ImportReport
+from persona.importing.importer import FormatReport, ImportReport, import_exports
 
 __all__ = ["FormatReport", "ImportReport", "import_exports"]

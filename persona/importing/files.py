@@ -4,21 +4,42 @@ import csv
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 
 import ijson
 from lxml import etree
 
 from memory.export import is_export
-from persona.importing.checking import checked
 from persona.importing.columns import missing_column
 from persona.importing.formats import FORMATS, imessage
 from persona.importing.json_stream import MAX_DEPTH
 from persona.importing.source import Source
 from persona.importing.staging import StagedFile, Staging
-from persona.importing.values import GENERIC, Found, UnreadableFile
+from persona.importing.values import GENERIC, Found, Message, Thread, UnreadableFile
+
+
+def checked(entries: Iterable[Found]) -> Iterator[Found]:
+    """Refuse a file that has a number or a list for a name, a text or an id. It would fail only while being stored."""
+    threads: set[Thread] = set()
+    for found in entries:
+        if isinstance(found, Message):
+            threads.add(found.thread)
+            _expect(str, found.sender, found.text)
+            _expect((str, type(None)), found.id, found.sender_key)
+        yield found
+    for thread in threads:  # A reader may fill them in last.
+        _expect(str, thread.name, *thread.members, *thread.aliases, *chain(*thread.aliases.values()))
+        _expect((str, type(None)), thread.key, thread.other, thread.other_key, thread.owner_key)
+
+
+def _expect(kind: type | tuple[type, ...], *values: object) -> None:
+    for value in values:
+        if not isinstance(value, kind):
+            raise UnreadableFile(f"has an entry that its app does not write ({value!r:.40} for text): export it again")
+
 
 _ATTACHMENT_FOLDERS = {"files", "media", "attachments", "__uploads", "lists", "profile_pictures"}
 _TOO_DEEP = re.compile(rf'(?:\[\s*|\{{\s*"[^"]*"\s*:\s*){{{MAX_DEPTH}}}')

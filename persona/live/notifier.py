@@ -8,10 +8,9 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from persona.live.channel import Button, Channel, Refused, Unconfirmed
+from persona.live.channel import Button, Channel, Refused, Unconfirmed, split
 from persona.live.events import Place
 from persona.live.limits import Rate
-from persona.live.splitting import split
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import sys
 from memory import Audience
 from persona.guards.classifier import can_read
 from persona.persona import Persona
-from persona.text.questions import open_questions
+from persona.text.phrases import open_questions
 
 _REHEARSAL = "What did you get up to at the weekend, and how was the weather over there?"
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from memory.search.encoders import Floats
+from memory.search.vectors import Floats
 from persona.errors import ModelError
 from persona.models.converting import converted
 from persona.models.download import download

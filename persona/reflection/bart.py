@@ -10,7 +10,7 @@ from typing import Any
 
 from persona.errors import ModelError
 from persona.models.download import download
-from persona.reasoning.summaries import summarize_in_parts
+from persona.reasoning.text_tasks import summarize_in_parts
 
 SPECIAL_TOKENS = 8
 

@@ -10,9 +10,8 @@ from persona.models.protocols import Model
 from persona.reasoning.asking import ask, listed
 from persona.reasoning.choice_tasks import NoChoice, condition
 from persona.reasoning.lexicon import content, outdates, pattern, phrase, word_list, words, written_out
-from persona.reasoning.summaries import summarize
 from persona.reasoning.support import invents, missing, plausible, reverses, says_the_same
-from persona.reasoning.text_tasks import abstract, criticize, refine
+from persona.reasoning.text_tasks import abstract, criticize, refine, summarize
 from persona.reflection.batches import summary_of, transcript
 from persona.reflection.notes import Note, Notebook, merged
 from persona.reflection.statements import clauses

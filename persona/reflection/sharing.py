@@ -7,8 +7,8 @@ from memory import Audience, Item
 from memory.facts import Facts
 from persona.reasoning.lexicon import pattern, phrase
 from persona.reasoning.passages import sentences, shorten
-from persona.reasoning.summaries import summarize
 from persona.reasoning.support import plausible, reverses
+from persona.reasoning.text_tasks import summarize
 from persona.reflection.notes import attribution
 from persona.reflection.reflector import owner_as_subject
 from persona.reflection.themes import themes_of

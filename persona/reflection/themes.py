@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from memory import Memory
-from memory.search.encoders import Floats
+from memory.search.vectors import Floats
 from persona.resources import read
 
 LEAST_LIKENESS = 0.35

@@ -15,8 +15,7 @@ from persona.reply.examples import by_example
 from persona.reply.fitting import clip
 from persona.reply.rendering import day, one_line, with_dates
 from persona.text.grounding import new_names, new_words
-from persona.text.phrases import sentences
-from persona.text.questions import asks
+from persona.text.phrases import asks, sentences
 from persona.turn import Step, Trace
 
 TASK = "answer"

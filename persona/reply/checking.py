@@ -12,8 +12,7 @@ from persona.reply.trimming import Checked, alike, trim
 from persona.resources import lines
 from persona.text.grounding import new_names, new_words
 from persona.text.language import likeliest_language
-from persona.text.phrases import matches, sentences
-from persona.text.questions import asks
+from persona.text.phrases import asks, matches, sentences
 
 INVENTED = "no memory has"
 LEAST_KEPT = 0.3

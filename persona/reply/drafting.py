@@ -20,8 +20,7 @@ from persona.reply.fitting import answer_tokens
 from persona.reply.trimming import Checked, alike
 from persona.resources import read
 from persona.style import tone
-from persona.text.phrases import lines, matches, sentences
-from persona.text.questions import asks
+from persona.text.phrases import asks, lines, matches, sentences
 from persona.turn import Step, Trace
 from styler import Profile
 

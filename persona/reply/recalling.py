@@ -1,7 +1,7 @@
 """Picks the memories and samples for a turn. Each costs a slow model seconds, so they are few. It all blocks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -13,13 +13,42 @@ from memory.search.ranking import asking
 from memory.text.dates import DAY, period_in
 from persona.errors import ModelError
 from persona.reply.briefing import Briefing, Passage, items_of
-from persona.reply.passages import passages
 from persona.reply.queries import names_in, query_for, recall_for
 from persona.reply.understanding import Question
 from persona.text.grounding import new_words
-from persona.text.phrases import sentences
-from persona.text.questions import open_questions
-from persona.turn import unstored
+from persona.text.phrases import open_questions, sentences
+from persona.turn import Turn, unstored
+
+SAME_CONVERSATION_SECONDS = 3 * 3600
+
+
+def passages(hits: Sequence[Hit], turn: Turn, view: View, length: int) -> Iterator[Passage]:
+    """Each hit with its neighbours, nearest first, up to `length` characters. None repeats the window."""
+    window = {item.ref for item in items_of(turn.window)}
+    covered = window | {item.ref for item in turn.overheard}
+    for hit in hits:
+        if hit.item.ref in covered or (hit.item.author, hit.item.kind) == ("bot", "message"):
+            continue
+        near = [
+            item
+            for item in view.around(hit.item, 6, 7)
+            if item == hit.item or (item.ref not in window and item.text not in turn.text and _adjoins(item, hit.item))
+        ]
+        first = last = near.index(hit.item)
+        for step in (1, -1) * 7:
+            wider = near[max(0, first + min(step, 0)) : last + max(step, 0) + 1]
+            if sum(len(item.text) for item in wider) <= length:
+                first, last = near.index(wider[0]), near.index(wider[-1])
+        items = near[first : last + 1 + near[last].text.endswith("?")]  # A question brings its answer.
+        items = [item for item in items if item.ref not in covered]
+        covered.update(item.ref for item in items)
+        yield Passage(items, hit.item, hit.score)
+
+
+def _adjoins(neighbour: Item, item: Item) -> bool:
+    """The bot's own words are no evidence, and the last words of March are no context for June's first."""
+    return neighbour.author != "bot" and abs(neighbour.order[0] - item.order[0]) < SAME_CONVERSATION_SECONDS
+
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 

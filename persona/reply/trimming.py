@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from persona.models.protocols import Completion
-from persona.text.phrases import matches, plain, sentences
-from persona.text.questions import asks
+from persona.text.phrases import asks, matches, plain, sentences
 
 SAME = 0.85
 """Two texts whose letters are this alike are one said twice."""

@@ -10,8 +10,7 @@ from persona.models.protocols import Model
 from persona.reply.briefing import Briefing
 from persona.reply.examples import by_example
 from persona.reply.rendering import one_line, speakers
-from persona.text.phrases import matches
-from persona.text.questions import open_questions
+from persona.text.phrases import matches, open_questions
 from persona.turn import Step, Trace
 
 TASK = "understand"

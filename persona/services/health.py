@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memory import Audience, Memory, StoreError
 from memory.search.chroma import open_storage
-from memory.store.integrity import damage
+from memory.store.database import damage
 from persona.errors import PersonaError
 from persona.services.findings import Finding
 from persona.settings import Settings

@@ -12,13 +12,15 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from persona.errors import PersonaError
 from persona.files import write_whole
-from persona.settings.live import LiveSettings
-from persona.settings.media import MediaSettings
-from persona.settings.memory import MemorySettings
-from persona.settings.models import ModelSettings
-from persona.settings.reflection import ReflectionSettings
-from persona.settings.reply import ReplySettings
-from persona.settings.style import StyleSettings
+from persona.settings.fields import (
+    LiveSettings,
+    MediaSettings,
+    MemorySettings,
+    ModelSettings,
+    ReflectionSettings,
+    ReplySettings,
+    StyleSettings,
+)
 
 RETIRED = {"reader"}
 """Settings that a stored `config.toml` may still hold. They do nothing."""

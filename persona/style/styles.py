@@ -14,9 +14,8 @@ from memory import Audience, Memory, View
 from persona.models.protocols import Model
 from persona.settings import Settings
 from persona.style import diction, tallies
-from persona.style.blending import blend
 from persona.style.overrides import Overrides, Tables
-from persona.style.tallies import Tally
+from persona.style.tallies import Tally, blend
 from styler import Profile
 
 CATCH_UP_SHARE = 0.02

@@ -1,4 +1,4 @@
-"""Kinds of sentences by their wording, and stock lines: a file for each language in `data/words`."""
+"""Recognises questions and other kinds of sentences by their wording, from a file for each language in `data/words`."""
 
 import re
 import tomllib
@@ -55,3 +55,18 @@ def matches(kind: str, text: str) -> bool:
 def lines(kind: str, texts: Sequence[str]) -> list[str]:
     """The stock lines of this kind, in the language of `texts`."""
     return list(_phrases(closest_language(texts, LANGUAGES))["lines"][kind])
+
+
+def asks(sentence: str) -> bool:
+    return bool(re.search(r"[?？؟]", sentence)) or matches("question", sentence)
+
+
+def open_questions(text: str, *, has_context: bool = False) -> list[str]:
+    """The questions in `text` but for plain small talk. A bare "why?" counts if there is something before it."""
+    parts = sentences(re.sub(r"https?://\S+", "", text)[-1000:])
+    leans = has_context or len(parts) > 1
+
+    def is_open(part: str) -> bool:
+        return leans if matches("follow_up", part) else asks(part) and not matches("small_talk", part)
+
+    return list(filter(is_open, parts))

@@ -1,4 +1,4 @@
-"""Arithmetic over a syntax tree, with every size checked before the work is done."""
+"""The `calculate` tool. It walks a syntax tree, and checks every number's size before it does the work."""
 
 import ast
 import math
@@ -6,6 +6,8 @@ import operator
 import re
 from collections.abc import Callable
 from typing import Any
+
+from persona.tools.tool import Result, ToolContext
 
 MAX_CHARACTERS = 300
 MAX_DIGITS = 300
@@ -117,3 +119,16 @@ def _show(number: Number) -> str:
     if isinstance(number, int) and abs(number) < 10**SHOWN_DIGITS:
         return str(number)
     return f"{round(number, 6):.15g}" if abs(number) >= 1 else f"{number:.6g}"
+
+
+class Calculate:
+    name = "calculate"
+    description = "Works out arithmetic, such as (17 + 4) * sqrt(2) or 2 ** 10. Angles are radians; log is base 10."
+    parameter = "expression"
+
+    async def run(self, argument: str, context: ToolContext) -> Result:
+        try:
+            answer = calculate(argument)
+        except NotArithmetic as error:
+            return Result(f"That cannot be worked out: {error}.")
+        return Result(answer, [answer])

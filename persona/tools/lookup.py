@@ -9,7 +9,7 @@ from memory.text.secrets import mask
 from persona.errors import PersonaError
 from persona.models.protocols import Model
 from persona.settings import Settings
-from persona.tools.calculate import Calculate
+from persona.tools.calculator import Calculate
 from persona.tools.loop import Inquiry
 from persona.tools.picker import Picker
 from persona.tools.tool import Tool, ToolContext

@@ -11,7 +11,7 @@ from persona.media.fetching import Fetcher
 from persona.media.notes import Unreadable, line
 from persona.media.pages import closest, digest, read_page, sentences
 from persona.settings import Settings
-from persona.settings.media import SEARCH_ENGINES
+from persona.settings.fields import SEARCH_ENGINES
 from persona.tools.tool import FINDING_CHARACTERS, Result, ToolContext
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ python -m tests.benchmarks.diction
 None of these messages was used to choose the hypotheses.
 """
 
-from persona.settings.style import StyleSettings
+from persona.settings.fields import StyleSettings
 from persona.style.diction import registers
 from persona.style.zero_shot import Entailment, shares
 from styler.lexicon import table

@@ -24,7 +24,7 @@ from persona.routes.file import RouteFile, read_routes
 from persona.routes.route import Route
 from persona.style.overrides import Overrides
 from persona.tools.arithmetic import expression_in
-from persona.tools.calculate import Calculate
+from persona.tools.calculator import Calculate
 from styler import measure, restyle
 from tests.fuzz import mutators
 from tests.persona.importing.conftest import CASES

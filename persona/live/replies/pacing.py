@@ -8,10 +8,9 @@ from random import Random
 
 from memory.store.held import UnsentReply
 from memory.store.live_chats import LiveChat
-from persona.live.channel import Button, Refused, Unconfirmed
+from persona.live.channel import Button, Refused, Unconfirmed, split
 from persona.live.context import BotContext
 from persona.live.directory import place_of
-from persona.live.splitting import split
 
 TYPING_REFRESH_SECONDS = 4
 

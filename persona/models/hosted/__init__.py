@@ -2,7 +2,7 @@
 
 from persona.models.hosted.model import HostedModel
 from persona.models.hosted.providers import PROVIDERS, locate
-from persona.settings.models import ModelSettings
+from persona.settings.fields import ModelSettings
 
 __all__ = ["PROVIDERS", "HostedModel", "open_hosted"]
 

@@ -1,8 +1,9 @@
 """What the three wire formats have in common."""
 
 import base64
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol
 
 from persona.models.hosted.providers import Endpoint
@@ -64,3 +65,34 @@ class Api(Protocol):
 
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+
+
+def messages(call: Call) -> list[Any]:
+    written: list[Any] = [{"role": message.role, "content": message.text} for message in call.messages]
+    if call.jpeg:
+        written[-1]["content"] = [
+            {"type": "text", "text": call.messages[-1].text},
+            {"type": "image_url", "image_url": {"url": call.image_url}},
+        ]
+    for done in call.done:
+        written.append(done.step.replay)
+        written += [
+            {"role": "tool", "tool_call_id": made.id, "content": result}
+            for made, result in zip(done.step.calls, done.results, strict=True)
+        ]
+    return written
+
+
+def tools(call: Call) -> list[Any]:
+    return [{"type": "function", "function": asdict(tool)} for tool in call.tools]
+
+
+def tool_calls(message: dict[str, Any]) -> list[ToolCall]:
+    """The calls in a message. One without an id gets one, in the message too, so that its result can name it."""
+    calls = []
+    for number, made in enumerate(message.get("tool_calls", ())):
+        made["id"] = made.get("id") or f"call_{number}"
+        arguments = made["function"].get("arguments") or "{}"
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        calls.append(ToolCall(made["id"], made["function"]["name"], text))
+    return calls

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from persona.models.hosted.api import Answer, Call
-from persona.models.hosted.chat_format import messages, tool_calls, tools
+from persona.models.hosted.api import Answer, Call, messages, tool_calls, tools
 from persona.models.hosted.openai_client import model_names, send
 from persona.models.hosted.providers import Endpoint
 

@@ -8,8 +8,17 @@ import httpx
 from cohere import AsyncClientV2
 from cohere.core import ApiError, ParsingError
 
-from persona.models.hosted.api import CONNECT_SECONDS, NO_KEY, Answer, Call, ServerRefusal, Unreachable
-from persona.models.hosted.chat_format import messages, tool_calls, tools
+from persona.models.hosted.api import (
+    CONNECT_SECONDS,
+    NO_KEY,
+    Answer,
+    Call,
+    ServerRefusal,
+    Unreachable,
+    messages,
+    tool_calls,
+    tools,
+)
 from persona.models.hosted.providers import Endpoint
 
 _TLS = httpx.create_ssl_context()

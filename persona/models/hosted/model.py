@@ -16,7 +16,7 @@ from persona.models.hosted.providers import Endpoint
 from persona.models.hosted.relay import Relay
 from persona.models.hosted.text import estimate_tokens, in_turns, within_limits, without_thinking
 from persona.models.protocols import Completion, Message, Request, ToolRound, ToolSpec, ToolStep
-from persona.settings.models import ModelSettings
+from persona.settings.fields import ModelSettings
 
 FEWEST_TOKENS = 16
 """OpenAI refuses a lower limit."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from persona.errors import ModelError
-from persona.settings.models import ModelSettings
+from persona.settings.fields import ModelSettings
 
 
 @dataclass(frozen=True)

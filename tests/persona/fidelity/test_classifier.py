@@ -2,8 +2,7 @@ from random import Random
 
 import pytest
 
-from persona.fidelity.classifier import separation, with_interval
-from persona.fidelity.features import features, function_words
+from persona.fidelity.classifier import features, function_words, separation, with_interval
 
 WORDS = function_words([])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memory import Audience
-from memory.store.integrity import damage
+from memory.store.database import damage
 from tests.persona.importing.conftest import Store, whatsapp
 
 # Stores 10 messages a batch and 20 a transaction, and waits to be killed after a given number of batches.

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from memory import Memory
 from memory.store.bot_state import BotState
+from persona.live.channel import split
 from persona.live.limits import Budget, BudgetSpent, Rate
 from persona.live.logs import Redacting
-from persona.live.splitting import split
 from persona.live.status import last_day_of
 from persona.models.protocols import Completion, Request, ToolUser, Vision
 from persona.settings import Settings

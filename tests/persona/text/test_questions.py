@@ -1,6 +1,6 @@
 import pytest
 
-from persona.text.questions import open_questions
+from persona.text.phrases import open_questions
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ class Example(NamedTuple):
     kinds: tuple[bool, ...]
 
 
-class Passage(NamedTuple):
+class Tokenized(NamedTuple):
     ids: list[int]
     examples: list[Example]
     """The one that each token is from, but for the opening and the closing token."""
@@ -59,14 +59,14 @@ def read_examples() -> list[Example]:
     ]
 
 
-def batches(examples: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> list[list[Passage]]:
+def batches(examples: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> list[list[Tokenized]]:
     """Each example once. Passages of like length go together, so that little is spent on padding."""
     groups = defaultdict(list)
     for example in rng.sample(examples, len(examples)):
         groups["any" if rng.random() < SHARE_MIXED else example.language].append(example)
     runs = (run for group in groups.values() for run in _runs(group, rng))
     passages = [passage for run in runs if (passage := _passage(run, tokenizer, rng)).examples]
-    grouped: list[list[Passage]] = [[]]
+    grouped: list[list[Tokenized]] = [[]]
     for passage in sorted(passages, key=lambda passage: len(passage.ids) + 3 * rng.random()):
         if len(passage.ids) * (len(grouped[-1]) + 1) > BATCH_TOKENS:
             grouped.append([])
@@ -84,7 +84,7 @@ def _runs(examples: list[Example], rng: Random) -> Iterator[list[Example]]:
         del rest[:size]
 
 
-def _passage(run: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> Passage:
+def _passage(run: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> Tokenized:
     """Some examples lose their closing mark or their accents, as people leave those out."""
     opening, closing = tokenizer.encode("").ids
     ids: list[int] = []
@@ -96,7 +96,7 @@ def _passage(run: Sequence[Example], tokenizer: Tokenizer, rng: Random) -> Passa
         tokens = tokenizer.encode(text.lower(), add_special_tokens=False).ids
         ids += tokens
         examples += [example] * len(tokens)
-    return Passage([opening, *ids, closing], examples)
+    return Tokenized([opening, *ids, closing], examples)
 
 
 def add_adapter(encoder: Any, stored: Path) -> dict[str, torch.Tensor]:
@@ -121,7 +121,7 @@ def add_adapter(encoder: Any, stored: Path) -> dict[str, torch.Tensor]:
     return weights
 
 
-def judge(scores: torch.Tensor, batch: Sequence[Passage]) -> tuple[torch.Tensor, set[Example]]:
+def judge(scores: torch.Tensor, batch: Sequence[Tokenized]) -> tuple[torch.Tensor, set[Example]]:
     """The loss, and the examples with a wrong token.
 
     Each token should have its example's kinds, and so should the best run of tokens, by which the guard goes.

@@ -67,6 +67,10 @@ class LiveChats:
         assignments = ", ".join(f"{column} = :{column}" for column in columns)
         self._db.execute(f"UPDATE doors SET {assignments} WHERE chat_id = :id", {**columns, "id": chat_id})
 
+    def set_mode(self, chat_id: int, mode: Mode) -> None:
+        """This also ends a hold for distress, since it shows that the owner has seen to the chat."""
+        self.update(chat_id, mode=mode, distress=False)
+
     def move(self, platform: str, old: str, new: str) -> None:
         """Give a chat the new key that its platform has for it, unless another chat has that already."""
         self._db.execute(

@@ -21,7 +21,7 @@ class Directory:
         self.live_chats = LiveChats(memory.database)
 
     def open(self, platform: str, place: Place, *, owners: bool = False) -> LiveChat:
-        """The door of a place, made if it is new. `owners` says that it is the owner's direct chat with the bot."""
+        """The chat at a place, made if it is new. `owners` says that it is the owner's direct chat with the bot."""
         key = key_of(place, owners=owners)
         name = " ".join(place.name.split())
         live_chat = self.live_chats.find(platform, key)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -39,12 +38,12 @@ from persona.text.phrases import lines
 from persona.tools import Lookup
 from persona.turn import Reply, Step, Trace, Turn
 from styler import Profile, restyle
+from styler.feeling import kind_of
 
 T = TypeVar("T")
 Send = Callable[[Reply], Awaitable[None]]
 """Is given the reply as far as it has come, each time that it has gained bubbles and is not held."""
 
-_CUSTOM_EMOJI = re.compile(r":[^\W\d]\w+:")
 _RECALLING = ThreadPoolExecutor(max(1, min(4, (os.cpu_count() or 1) // 2)), "recall")
 """Threads for recall. Kept few, because recall is CPU-bound and would starve the event loop."""
 _DRAFTING = Slots(1)
@@ -74,7 +73,7 @@ class Composer:
         except GuardError as error:
             return Reply([], trace, UNCHECKED, cause=str(error))
         # The styler takes a custom emoji from one chat, so the reply must go when that chat does.
-        emoji = set(_CUSTOM_EMOJI.findall(reply.text))
+        emoji = {word for word in reply.text.split() if kind_of(word) == "custom"}
         used = await asyncio.to_thread(lambda: {item.ref for one in emoji for item in view.latest_with(one)})
         return replace(reply, sources=sorted({*reply.sources, *used}))
 

@@ -50,7 +50,6 @@ class PeopleService:
         return live_chat.chat
 
     def set_mode(self, name: str, mode: Mode) -> Chat:
-        """This also ends a hold for distress, since it shows that the owner has seen to the chat."""
         live_chat = self.directory.find(name)
-        self.directory.live_chats.update(live_chat.id, mode=mode, distress=False)
+        self.directory.live_chats.set_mode(live_chat.id, mode)
         return live_chat.chat

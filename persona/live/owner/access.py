@@ -40,7 +40,7 @@ class AccessPolicy:
         return True
 
     def turn_away(self, live_chat: LiveChat, message: Incoming) -> None:
-        """One notice and one request, the first time. The message itself is not stored."""
+        """One notice and one request, the first time. The message is kept only in that request, until it is sent."""
         bot, here = self._bot, live_chat
         live_chat = bot.live_chats.get(live_chat.parent or live_chat.id)
         if live_chat.access != "new":

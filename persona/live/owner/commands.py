@@ -62,8 +62,7 @@ def _pause(command: OwnerCommand, paused: bool) -> str:
 
 def _set_mode(command: OwnerCommand, mode: Mode) -> str:
     live_chat = command.named_chat()
-    command.bot.live_chats.update(live_chat.id, mode=mode)
-    command.bot.has_looked(live_chat.id)
+    command.bot.live_chats.set_mode(live_chat.id, mode)
     return f"{live_chat.chat.label} is on {mode}."
 
 
